@@ -1,0 +1,60 @@
+"""What an agent did, in words that are the same for every agent."""
+
+from .records import Record
+
+STARTED = "started"  # a turn began
+BLOCKED = "blocked"  # a prompt waits for a person
+ANSWERED = "answered"  # one prompt is gone, or all of one thread's
+STOPPED = "stopped"  # a turn ended well
+FAILED = "failed"  # a turn ended in an error
+INTERRUPTED = "interrupted"  # the agent is at rest, whether or not a hook said so
+IDLED = "idled"  # the agent says that it has been at rest for a while
+ENDED = "ended"  # the session is over
+TOLD = "told"  # a notice to ring as it is: a message, a job's end
+NOTED = "noted"  # a call or a subagent ended, and that is worth a quiet word
+SUBMITTED = "submitted"  # a batch job to follow
+
+DONE, QUESTION, PERMISSION, ERROR, IDLE, INFO = KINDS = ("done", "question", "permission", "error", "idle", "info")
+PROMPT_KINDS = (QUESTION, PERMISSION)
+FINISH_KINDS = (DONE, ERROR)
+
+
+class Origin(Record):
+    """Which session something is about, and where that runs."""
+
+    agent: str = ""  # "claude"
+    label: str = ""  # "Claude Code"
+    session: str = ""
+    host: str = ""
+    project: str = ""
+    folder: str = ""  # the one that an editor has open
+    place: "dict[str, str]" = {}  # the window, tab and pane
+
+
+class Event(Origin):
+    """One line of the journal. Only `preview` and `text` may hold what someone wrote."""
+
+    type: str = ""
+    id: str = ""
+    time: float = 0.0
+    pid: int = 0  # the agent's process, where known
+    kind: str = ""  # BLOCKED, TOLD
+    subagent: str = ""  # empty on the main thread
+    tool: str = ""
+    call: str = ""  # pairs a prompt with its answer
+    wait: float = 0.0  # BLOCKED, FAILED: seconds in which it may still sort itself out
+    guess: bool = False  # BLOCKED: inferred from a tool that has not finished
+    reminder: bool = False  # BLOCKED: about a prompt that may be known already
+    unattended: bool = False
+    follow_up: bool = False  # STARTED: by the agent itself, as background work reported
+    agents: int = 0  # STOPPED: what still runs
+    shells: int = 0
+    monitors: int = 0
+    schedules: int = 0
+    killed: bool = False  # ENDED: not by the person's choice
+    reason: str = ""  # a code such as "rate_limit"
+    seconds: float = -1.0  # TOLD, NOTED: how long it took
+    text: str = ""  # TOLD: the message
+    preview: str = ""  # only with TAILBELL_PREVIEW
+    min_seconds: float = -1.0  # where the agent's machine sets it
+    muted: bool = False

@@ -1,0 +1,54 @@
+"""What the tracker makes of events, and what travels to the person."""
+
+from .events import Origin
+from .records import Record
+
+WAITING, WORKING, FINISHED, FAILED, INTERRUPTED = STATES = ("waiting", "working", "finished", "failed", "interrupted")
+
+
+class Notice(Origin):
+    """Something to tell the person. It has the id of the event that caused it."""
+
+    id: str = ""
+    kind: str = ""
+    time: float = 0.0
+    withheld: str = ""  # why it must not ring; it travels for the history's sake
+    silent: bool = False
+    guess: bool = False
+    tool: str = ""
+    reason: str = ""
+    seconds: float = -1.0
+    running: int = 0  # shells and monitors that go on
+    text: str = ""
+    preview: str = ""
+
+
+class Activity(Origin):
+    """One row of the status board."""
+
+    state: str = ""
+    since: float = 0.0
+
+
+class DeskState(Record):
+    """What a listener tells the hosts that it follows."""
+
+    min_seconds: float = 60.0
+    present: bool = False  # the person is at the keyboard
+    quiet: bool = False  # muted, or in quiet hours
+
+
+class Snapshot:
+    """All that is true of one home directory, at `now` by that machine's clock."""
+
+    def __init__(
+        self,
+        notices: "dict[str, Notice]",
+        activities: "dict[str, Activity]",
+        now: float,
+        after_gap: bool = False,
+    ) -> None:
+        self.notices = notices
+        self.activities = activities
+        self.now = now
+        self.after_gap = after_gap  # its notices may be old news

@@ -1,0 +1,80 @@
+"""Small typed records, and their JSON form.
+
+The hook imports this module, where `json`, `dataclasses` or `typing` would each cost as much as
+starting Python. So it calls json's C scanner and encoder directly.
+"""
+
+import _json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, ClassVar, Self, dataclass_transform
+else:
+
+    def dataclass_transform(**_):
+        return lambda cls: cls
+
+
+class _ScannerOptions:
+    strict = False
+    object_hook = object_pairs_hook = None
+    parse_float = parse_constant = float
+    parse_int = int
+
+
+_scan: "Callable[[str, int], tuple[object, int]]" = _json.make_scanner(_ScannerOptions)  # type: ignore[arg-type]
+_encode = _json.make_encoder(None, vars, _json.encode_basestring_ascii, None, ":", ",", True, False, False)
+
+_LARGEST_NUMBER = 1e15
+
+
+def to_json(value: object) -> str:
+    """One line of ASCII with sorted keys, so that equal values give equal text."""
+    return "".join(_encode(value, 0))
+
+
+def from_json(data: "bytes | bytearray") -> "dict[str, Any] | None":
+    """The JSON object that `data` starts with, or None."""
+    try:
+        value, _ = _scan(data.decode("utf-8", "replace").lstrip("\ufeff\0 \t\r\n"), 0)
+    # SystemError: the scanner's way to report bad JSON while `json` is not imported.
+    except (ValueError, StopIteration, RecursionError, SystemError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+@dataclass_transform(kw_only_default=True)
+class Record:
+    """Fields are class attributes with defaults. An instance stores only those that it was given."""
+
+    _types: "ClassVar[dict[str, type]]" = {}
+
+    def __init_subclass__(cls) -> None:
+        cls._types = dict(cls._types, **{name: type(vars(cls)[name]) for name in cls.__annotations__})
+
+    def __init__(self, **fields: object) -> None:
+        self.__dict__ = fields
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self.__dict__ == other.__dict__
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.__dict__})"
+
+    def but(self, **changes: object) -> "Self":
+        return type(self)(**dict(self.__dict__, **changes))
+
+    @classmethod
+    def read(cls, raw: "dict[str, Any]") -> "Self":
+        """Builds a record from untrusted JSON. Unknown and ill-typed fields are dropped."""
+        record = cls()
+        fields, types = record.__dict__, cls._types
+        for name, value in raw.items():
+            wanted, found = types.get(name), type(value)
+            if found is wanted or (found is int and wanted is float):
+                if found is dict:
+                    fields[name] = {key: text for key, text in value.items() if type(text) is str}
+                elif found is str or -_LARGEST_NUMBER < value < _LARGEST_NUMBER:
+                    fields[name] = value
+        return record

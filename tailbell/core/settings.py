@@ -1,0 +1,216 @@
+"""Every setting: its name, default, meaning and how its text is read."""
+
+from . import events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Mapping
+    from typing import Any, TypeVar
+
+    T = TypeVar("T")
+
+PREFIX = "TAILBELL_"
+CHANNELS = ("terminal", "tmux", "ntfy", "slack", "discord", "feishu")
+TEMPLATE_FIELDS = ("title", "body", "kind", "project", "agent", "host", "tag", "duration", "tool", "preview")
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off", "none")
+
+
+def _flag(text: str) -> bool:
+    if text.lower() not in _YES + _NO:
+        raise ValueError("use 1 or 0")
+    return text.lower() in _YES
+
+
+def duration(text: str) -> float:
+    """Seconds from "90", "45m", "45 min" or "1h30m"."""
+    total, rest = 0.0, text.lower().replace(" ", "")
+    while True:
+        number = rest[: len(rest) - len(rest.lstrip("0123456789."))]
+        after = rest[len(number) :]
+        rest = after.lstrip("abcdefghijklmnopqrstuvwxyz")
+        unit = after[: len(after) - len(rest)]
+        names = ("seconds", "secs", "minutes", "mins", "hours", "hrs", "days")
+        spelt_right = unit != "ms" and any(name.startswith(unit) for name in names)
+        if not number.replace(".", "", 1).isdigit() or not spelt_right or (total and not unit):
+            raise ValueError("use seconds, or a time such as 45m or 1h30m")
+        total += float(number) * _UNITS[unit[:1] or "s"]
+        if not rest:
+            return total
+
+
+def _duration_or_off(text: str) -> float:
+    return 0.0 if text.lower() in _NO else duration(text)
+
+
+def _words(text: str) -> "list[str]":
+    return text.replace(",", " ").split()
+
+
+def _some_of(text: str, choices: "tuple[str, ...]") -> "list[str]":
+    chosen = [word for word in _words(text.lower()) if word not in _NO]
+    if not set(chosen) <= set(choices):
+        raise ValueError("choose from " + ", ".join(choices))
+    return sorted(set(chosen), key=choices.index)
+
+
+def _kinds(text: str) -> "list[str]":
+    return list(events.KINDS) if text.lower() in ("all", *_YES) else _some_of(text, events.KINDS)
+
+
+def _channels(text: str) -> "list[str]":
+    return [name for name in _some_of(text, (*CHANNELS, "file", "desktop")) if name in CHANNELS]
+
+
+def _language(text: str) -> str:
+    if text.lower()[:2] not in ("", "en", "zh"):
+        raise ValueError("use en or zh")
+    return text.lower()[:2]
+
+
+def _template(text: str) -> str:
+    if any(part.partition("}")[0] not in TEMPLATE_FIELDS for part in text.split("{")[1:] if "}" in part):
+        raise ValueError("the fields are " + " ".join("{" + name + "}" for name in TEMPLATE_FIELDS))
+    return text
+
+
+def _hours(text: str) -> "tuple[int, int] | None":
+    """The first and last minute of the day."""
+    if text.lower() in ("", *_NO):
+        return None
+    try:
+        times = [end.strip().partition(":") for end in text.replace("\u2013", "-").split("-")]
+        start, end = [range(25).index(int(hour)) * 60 + range(60).index(int(minute or 0)) for hour, _, minute in times]
+    except ValueError:
+        raise ValueError("use a 24-hour range such as 22:00-07:00") from None
+    return start, end
+
+
+class Setting:
+    name = ""
+
+    def __init__(self, read: "Callable[[str], object]", default: str, meaning: str, secret: bool) -> None:
+        self.read, self.default, self.meaning, self.secret = read, default, meaning, secret
+
+    def __set_name__(self, owner: type, attribute: str) -> None:
+        self.name = PREFIX + attribute.upper()
+
+    def __get__(self, settings: "Settings", owner: type) -> object:
+        return self.read(settings.lookup(self.name)[0])
+
+
+def _setting(read: "Callable[[str], T]", default: str, meaning: str, secret: bool = False) -> "T":
+    descriptor: "Any" = Setting(read, default, meaning, secret)
+    return descriptor  # type: ignore[no-any-return]
+
+
+class Settings:
+    """The environment, over the config file, over the defaults. A bad value falls to the next of these."""
+
+    min_seconds = _setting(duration, "60", "The shortest turn whose end rings")
+    max_age = _setting(duration, "300", "After a gap, older finishes and errors become one summary")
+    kinds = _setting(_kinds, "all", "What rings on the desktop and terminal: " + ", ".join(events.KINDS))
+    preview = _setting(_flag, "0", "Show the question or command on the desktop and terminal")
+    slow_command_seconds = _setting(_duration_or_off, "off", "A quiet notice when a shell command this slow ends")
+    background_agents = _setting(_flag, "0", "A quiet notice when one background agent ends")
+    mute = _setting(_flag, "0", "Mute the agents started from one shell")
+    quiet_hours = _setting(_hours, "", "Ring nothing in these hours, such as 22:00-07:00")
+    language = _setting(_language, "", "en or zh; by default the locale's")
+    title = _setting(_template, "", "Your own title, such as {project}: {kind}")
+    body = _setting(_template, "", "Your own body, such as {body} ({duration})")
+
+    renderer = _setting(str.lower, "auto", "The backend that draws banners")
+    sound = _setting(_flag, "1", "Play sounds")
+    sound_done = _setting(str, "Glass", "The sound for a finished turn")
+    sound_question = _setting(str, "Ping", "The sound for a question")
+    sound_permission = _setting(str, "Sosumi", "The sound for a permission prompt")
+    sound_error = _setting(str, "Basso", "The sound for an error")
+    sound_idle = _setting(str, "Tink", "The sound for an idle agent")
+    voice = _setting(_kinds, "0", "Speak banners: 1, or a list of kinds")
+    voice_name = _setting(str, "", "The voice that speaks")
+    respect_focus = _setting(_flag, "1", "No sound or speech during Do Not Disturb")
+
+    host_pattern = _setting(_words, "", "Also follow linked hosts that match, such as login* or *.hpc.example.edu")
+    ssh_config = _setting(str, "", "Another ssh config file, as with ssh -F")
+
+    channels = _setting(_channels, "", "Where else to ring: " + ", ".join(CHANNELS))
+    phone_kinds = _setting(_kinds, "done,question,permission,error,info", "What rings on a phone or in a chat")
+    phone_delay = _setting(_duration_or_off, "0", "How long a notice must stand before it goes to a phone or chat")
+    ntfy_topic = _setting(str, "", "The ntfy topic; whoever knows it can read it", secret=True)
+    ntfy_server = _setting(str, "https://ntfy.sh", "The ntfy server")
+    ntfy_token = _setting(str, "", "An ntfy access token", secret=True)
+    ntfy_listen = _setting(_flag, "0", "The listener also takes notices from the ntfy topic")
+    ntfy_bastion = _setting(str, "", "The listener reaches ntfy through this SSH host: [user@]host[:port]")
+    slack_webhook = _setting(str, "", "A Slack incoming webhook", secret=True)
+    discord_webhook = _setting(str, "", "A Discord webhook", secret=True)
+    feishu_webhook = _setting(str, "", "A Feishu or Lark bot's webhook", secret=True)
+    feishu_secret = _setting(str, "", "That bot's signing secret", secret=True)
+    http_proxy = _setting(str, "", "A proxy for these services; by default the environment's", secret=True)
+    http_timeout = _setting(duration, "8", "How long to wait for a service")
+
+    approve = _setting(_flag, "0", "Put Allow and Deny buttons on the phone")
+    approve_topic = _setting(str, "", "The ntfy topic for approvals; whoever reads it can answer", secret=True)
+    approve_token = _setting(str, "", "An ntfy access token for that topic", secret=True)
+    approve_ttl = _setting(duration, "90", "How long the buttons work")
+    approve_tools = _setting(_words, "", "The tools that the phone may approve; required")
+
+    def __init__(self, config: str, environ: "Mapping[str, str]") -> None:
+        self.environ = environ
+        self.load(config)
+
+    def load(self, config: str) -> None:
+        """Replaces what came from the file, so that a running listener follows an edit."""
+        given = list(_assignments(config))
+        given += [(name, text.strip(), "environment") for name, text in self.environ.items() if name.startswith(PREFIX)]
+        values, problems = {}, []
+        for name, text, source in given:
+            if text is None:
+                problems.append(f"{source}: expected NAME=value, with any quote closed")
+            elif name not in ALL:
+                problems.append(f"{source}: {name} is not a setting")
+            elif text:
+                try:
+                    ALL[name].read(text)
+                    values[name] = (text, source)
+                except ValueError as error:
+                    problems.append(f"{source}: {name}={text} is ignored: {error}")
+            else:
+                values.pop(name, None)
+        self._values: "dict[str, tuple[str, str]]" = values
+        self.problems: "list[str]" = problems
+
+    def lookup(self, name: str) -> "tuple[str, str]":
+        """A setting's text and its source: "environment", "config line N" or "default"."""
+        return self._values.get(name) or (ALL[name].default, "default")
+
+    def is_set(self, name: str) -> bool:
+        return name in self._values
+
+
+ALL = {setting.name: setting for setting in vars(Settings).values() if isinstance(setting, Setting)}
+_QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}  # editors on a Mac curl them
+
+
+def _assignments(config: str) -> "Iterator[tuple[str, str | None, str]]":
+    """Name, value and place of each line. Not `shlex`, which would double the hook's start-up time."""
+    for number, raw_line in enumerate(config.lstrip("\ufeff").splitlines(), 1):
+        line = raw_line.strip()
+        if line and not line.startswith("#"):
+            left, equals, value = line.partition("=")
+            words = left.upper().split()
+            if words[:1] == ["EXPORT"]:
+                del words[0]
+            well_formed = equals and len(words) == 1
+            yield "".join(words), _unquoted(value) if well_formed else None, f"config line {number}"
+
+
+def _unquoted(value: str) -> "str | None":
+    value = value.replace("\t", " ")
+    closer = _QUOTES.get(value.lstrip()[:1])
+    if closer is None:
+        return value.partition(" #")[0].strip()
+    inside = value.lstrip()[1:]
+    if closer == '"':
+        inside = inside.replace('\\"', "\0")
+    text, closed, _ = inside.partition(closer)
+    return text.replace("\0", '"') if closed else None

@@ -1,0 +1,134 @@
+"""Puts notices into words, in English or Simplified Chinese."""
+
+from . import events
+from .notices import Notice
+from .outlet import Banner
+from .settings import Settings
+
+_MAX_TITLE, _MAX_BODY, _MAX_NAME = 120, 400, 60
+_NAMED_PROJECTS = 8
+
+_PHRASES = {
+    "done": ("done", "已完成"),
+    "done in": ("done in {}", "已完成，用时 {}"),
+    "question": ("has a question", "有问题等你回答"),
+    "permission": ("needs your permission", "需要你的授权"),
+    "guess": ("may need your permission", "可能需要你的授权"),
+    "error": ("failed", "出错了"),
+    "idle": ("is waiting for you", "正在等你"),
+    "on": ("{} on {}", "{}（{}）"),
+    "one running": ("1 task still runs", "还有 1 个任务在运行"),
+    "running": ("{} tasks still run", "还有 {} 个任务在运行"),
+    "seconds": ("{} s", "{} 秒"),
+    "minutes": ("{} min {} s", "{} 分 {} 秒"),
+    "hours": ("{} h {} min", "{} 小时 {} 分"),
+    "days": ("{} d {} h", "{} 天 {} 小时"),
+    "finished count": ("{} finished", "{} 个已完成"),
+    "failed count": ("{} failed", "{} 个出错"),
+    "more": ("and {} more", "及另外 {} 个"),
+    "no link": ("No link to {}", "与 {} 的连接已断开"),
+    "mend link": ("Its agents cannot ring. Run: {}", "那里的代理无法提醒你。请运行：{}"),
+}
+_REASONS = {
+    "killed": ("the agent was killed", "代理进程被终止"),
+    "rate_limit": ("rate limit reached", "已达到速率限制"),
+    "authentication_failed": ("authentication failed", "身份验证失败"),
+    "billing_error": ("billing error", "计费错误"),
+    "server_error": ("server error", "服务器错误"),
+    "slow_command": ("a slow command ended", "一条耗时的命令已结束"),
+    "background_agent": ("a background agent ended", "一个后台代理已结束"),
+    "job_timeout": ("timed out", "已超时"),
+    "job_out_of_memory": ("out of memory", "内存不足"),
+    "job_cancelled": ("cancelled", "已取消"),
+    "unknown": ("", ""),
+}
+
+
+def plain(text: str, limit: int = _MAX_BODY) -> str:
+    """One line with nothing in it that a terminal or a notification daemon would act on."""
+    line = " ".join("".join(char if char.isprintable() else " " for char in text[: limit * 4]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def tag(session: str) -> str:
+    """Four characters that tell sessions apart. Only a random UUID starts with such."""
+    is_random_uuid = len(session) == 36 and session[14] == "4"
+    return plain(session[:4] if is_random_uuid else session[-4:])
+
+
+class Wording:
+    def __init__(self, settings: Settings, language: str = "") -> None:
+        self._settings = settings
+        self._language = language
+
+    def banner(self, notice: Notice) -> Banner:
+        project, host = plain(notice.project, _MAX_NAME), plain(notice.host, _MAX_NAME)
+        agent = plain(notice.label or notice.agent, _MAX_NAME)
+        took = self.duration(notice.seconds) if notice.seconds >= 0 else ""
+        reason = _REASONS.get(notice.reason, (notice.reason.replace("_", " "),) * 2)[self._column()]
+        details = [self._say("on", agent, host) if agent else host, tag(notice.session), notice.tool]
+
+        if notice.kind == events.INFO:
+            headline = notice.text or reason
+            details += [took, notice.text if len(notice.text) > _MAX_NAME else ""]
+        elif notice.kind == events.DONE:
+            headline = self._say("done in", took) if took else self._say("done")
+            details += [notice.text]
+        else:
+            headline = self._say("guess" if notice.guess else notice.kind)
+            details += [reason, notice.text, took]
+        if notice.running:
+            details.append(self._say("running", notice.running) if notice.running > 1 else self._say("one running"))
+
+        fields = {
+            "title": ": ".join(filter(None, [project, headline])),
+            "body": " · ".join(filter(None, [*details, notice.preview])),
+            "kind": notice.kind,
+            "project": project,
+            "agent": agent,
+            "host": host,
+            "tag": tag(notice.session),
+            "duration": took,
+            "tool": notice.tool,
+            "preview": notice.preview,
+        }
+        title = plain(_fill(self._settings.title, fields), _MAX_TITLE) or plain(fields["title"], _MAX_TITLE)
+        return Banner(notice, title, plain(_fill(self._settings.body or "{body}", fields)))
+
+    def summary(self, notice: Notice, members: "list[Notice]") -> Banner:
+        failed = sum(member.kind == events.ERROR for member in members)
+        counts = [("finished count", len(members) - failed), ("failed count", failed)]
+        # Projects with an error come first, so that they are among those named.
+        ranked = sorted(members, key=lambda member: member.kind != events.ERROR)
+        projects = list({plain(member.project or member.host, _MAX_NAME): None for member in ranked})
+        if len(projects) > _NAMED_PROJECTS:
+            projects[_NAMED_PROJECTS:] = [self._say("more", len(projects) - _NAMED_PROJECTS)]
+        return Banner(notice, ", ".join(self._say(*count) for count in counts if count[1]), ", ".join(projects))
+
+    def outage(self, notice: Notice) -> Banner:
+        """For a notice whose `text` is the command that mends the link."""
+        return Banner(notice, plain(self._say("no link", notice.host)), plain(self._say("mend link", notice.text)))
+
+    def duration(self, seconds: float) -> str:
+        whole = max(0, round(seconds))
+        for phrase, large, small in (("days", 86400, 3600), ("hours", 3600, 60), ("minutes", 60, 1)):
+            if whole >= large:
+                return self._say(phrase, whole // large, whole % large // small)
+        return self._say("seconds", whole)
+
+    def _say(self, phrase: str, *values: object) -> str:
+        return _PHRASES[phrase][self._column()].format(*values)
+
+    def _column(self) -> int:
+        environ = self._settings.environ
+        locale = environ.get("LC_ALL") or environ.get("LC_MESSAGES") or environ.get("LANG") or ""
+        return int((self._language or self._settings.language or locale).startswith("zh"))
+
+
+def _fill(template: str, fields: "dict[str, str]") -> str:
+    """In one pass, and without `format`, so that neither a template nor a value can do more than stand there."""
+    first, *parts = template.split("{")
+    for part in parts:
+        name, closed, rest = part.partition("}")
+        first += fields[name] + rest if closed else "{" + part
+    return first

@@ -1,0 +1,1 @@
+"""The commands that need a full install. See `host.commands` for their shape."""

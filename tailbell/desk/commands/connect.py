@@ -1,0 +1,74 @@
+"""Log in to HOST once, second factor included, and hold a link of tailbell's own.
+
+For when your own ssh or editor shares no connection. The link stays in the background until the
+network drops it. The listener never logs in by itself, unless you give --auto.
+
+examples:
+  tailbell connect cluster
+  tailbell connect --auto devbox
+"""
+
+import argparse
+import threading
+import time
+
+from ...core.errors import TailbellError
+from ...host import home
+from .. import hosts, lock
+from ..ssh import routes
+from ..ssh.link import Link
+from ..store import DOWN, LinkStatus
+from ..transport import Desk
+from .listen import listen
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("host", metavar="HOST", help="as you name it to ssh")
+    parser.add_argument(
+        "--auto",
+        action="store_true",
+        help="for a host that takes a key alone: log in again after a drop, until a login is refused",
+    )
+    parser.add_argument(
+        "--foreground",
+        action="store_true",
+        help="hold the link, and show its banners, until you end this command; on Windows it always does",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    alias, settings = arguments.host, home.settings()
+    hosts.check_aliases([alias])
+    if arguments.foreground or not routes.CAN_SHARE:
+        return _hold_in_foreground(alias, arguments.auto)
+    own = routes.Master.at(str(routes.own_socket(alias)))
+    if not (own and own.control("check")):
+        routes.start_master(settings, alias, in_background=arguments.auto or not routes.can_prompt())
+    hosts.remember(alias, auto=arguments.auto, refused=None, revised=time.time())
+    print(f"Connected to {alias}. To end the link, run: tailbell uninstall --forget {alias}")
+    if not lock.is_listening():
+        print("No listener runs on this machine yet. Start one with: tailbell install")
+    return 0
+
+
+def _hold_in_foreground(alias: str, again: bool) -> int:
+    """With no master to share, the process that logged in has to be the one that listens."""
+    failures: list[TailbellError] = []
+
+    def transport(desk: Desk) -> None:
+        backoff = routes.Backoff()
+        while not desk.stopping.is_set():
+            link = Link(desk, alias, routes.Login(desk.settings, alias, key_only=again))
+            thread = threading.Thread(target=lambda link=link: failures.append(link.follow()), daemon=True)
+            thread.start()
+            while thread.is_alive() and not desk.stopping.wait(0.5):
+                link.tend()
+            link.end()
+            thread.join(timeout=2)
+            desk.inbox.put(LinkStatus(alias, DOWN, "the connection ended", f"tailbell connect {alias}"))
+            if not (again and failures) or routes.is_refusal(str(failures[-1])):
+                desk.stopping.set()
+            desk.stopping.wait(backoff.next(after_success=link.was_linked))
+
+    listen({"ssh": transport}, [], as_json=False, is_main=False)
+    raise TailbellError(f"{alias}: {failures[-1] if failures else 'the connection ended'}")

@@ -1,0 +1,73 @@
+"""Follow this machine and your hosts, and show banners.
+
+It follows every host that is remembered, named here, or matched by TAILBELL_HOST_PATTERN, over
+the SSH connections that you hold. `tailbell install` starts it at login.
+
+examples:
+  tailbell listen
+  tailbell listen cluster --json
+"""
+
+import argparse
+import logging
+import logging.handlers
+import signal
+import sys
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from importlib.metadata import entry_points
+
+from ... import __version__
+from ...host import home, library
+from ...host.files import Changes
+from .. import hosts, lock, paths
+from ..json_screen import JsonScreen
+from ..listener import Listener
+from ..screen import Screen
+from ..store import Store
+from ..transport import Transport
+
+log = logging.getLogger("tailbell")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("hosts", nargs="*", metavar="HOST", help="also follow this host")
+    parser.add_argument("--json", action="store_true", help="print one JSON object per line in place of drawing")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    hosts.check_aliases(arguments.hosts)
+    with lock.held():
+        if (installed := library.installed_version()) and library.is_newer(__version__, than=installed):
+            library.copy(Changes())  # the package was upgraded, so the hooks follow
+        transports = {each.name: each.load() for each in entry_points(group="tailbell.transports")}
+        listen(transports, arguments.hosts, arguments.json)
+    return 0
+
+
+def listen(transports: Mapping[str, Transport], named_hosts: list[str], as_json: bool, is_main: bool = True) -> None:
+    """Until a signal ends it."""
+    _start_logging()
+    settings = home.settings()
+    for problem in settings.problems:
+        log.warning("%s", problem)
+    with ExitStack() as stack:
+        listener = Listener(settings, named_hosts, stack.enter_context(closing(Store())), is_main)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        if as_json:
+            lines = JsonScreen()
+            listener.run(lines, transports, on_ready=lines.ready)
+        else:
+            screen = stack.enter_context(closing(Screen(settings, listener.on_click)))
+            listener.run(screen, transports, on_ready=lambda _: None)
+
+
+def _start_logging() -> None:
+    paths.make_state_folder()
+    file = logging.handlers.RotatingFileHandler(paths.LOG, maxBytes=256 << 10, backupCount=1, encoding="utf-8")
+    file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    terminal = [logging.StreamHandler()] if sys.stderr else []
+    logging.basicConfig(format="%(message)s", handlers=[file, *terminal])
+    logging.raiseExceptions = False  # a full disk
+    for name in ("tailbell", "tailbell_backends", "tailbell_transports"):
+        logging.getLogger(name).setLevel(logging.INFO)

@@ -1,0 +1,1 @@
+"""Reaching hosts with the system's ssh."""

@@ -1,0 +1,117 @@
+"""Finds the hosts that match TAILBELL_HOST_PATTERN and have a master. It connects to nothing."""
+
+import fnmatch
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+from ...core.errors import TailbellError
+from ...core.settings import Settings
+from .. import hosts
+from . import config
+from .routes import Master
+
+_RESOLVE_AGAIN_SECONDS = 120.0  # a ControlPath can depend on this machine's name, and that on the network
+_MAX_GUESSES = 100
+
+
+class Resolver:
+    """Remembers what `ssh -G` says, until the config changes."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._config_path = settings.ssh_config
+        self.files = config.ConfigFiles(settings)
+        self._answers: dict[str, tuple[float, config.Resolved | TailbellError]] = {}
+
+    def refresh(self) -> None:
+        if self._config_path != self._settings.ssh_config or self.files.have_changed():
+            self._config_path, self.files = self._settings.ssh_config, config.ConfigFiles(self._settings)
+            self._answers.clear()
+
+    def resolve(self, alias: str, max_age: float = _RESOLVE_AGAIN_SECONDS) -> config.Resolved:
+        if alias not in self._answers or time.monotonic() - self._answers[alias][0] > max_age:
+            try:
+                self._answers[alias] = time.monotonic(), config.resolve(self._settings, alias)
+            except TailbellError as error:
+                self._answers[alias] = time.monotonic(), error
+        answer = self._answers[alias][1]
+        if isinstance(answer, TailbellError):
+            raise TailbellError(str(answer))
+        return answer
+
+
+def matches(name: str, patterns: list[str]) -> bool:
+    """A pattern with a wildcard must match the whole name; one without, any part of it."""
+    choices = [choice.lower() for pattern in patterns for choice in pattern.split("|") if choice]
+    return any(
+        fnmatch.fnmatchcase(name.lower(), each if re.search(r"[*?[]", each) else f"*{each}*") for each in choices
+    )
+
+
+class Discovery:
+    """Watches the folders that masters' sockets go in. A socket's name may be a hash, so when one
+    appears this guesses at names, and asks ssh which of them leads there."""
+
+    def __init__(self, settings: Settings, resolver: Resolver) -> None:
+        self._settings, self._resolver = settings, resolver
+        self._basis: object = None
+        self._folders: set[Path] = set()
+        self._known_hosts: set[str] = set()
+        self._stamps: dict[Path, int] = {}
+        self._found: list[str] = []
+
+    def aliases(self) -> list[str]:
+        patterns = self._settings.host_pattern
+        if not patterns:
+            return []
+        if self._basis != (patterns, self._resolver.files):
+            self._basis, self._stamps = (patterns, self._resolver.files), {}
+            self._find_folders(patterns)
+        stamps = {folder: folder.stat().st_mtime_ns for folder in self._folders if folder.is_dir()}
+        if stamps != self._stamps:
+            self._stamps = stamps
+            self._found = self._search(patterns)
+        return self._found
+
+    def _find_folders(self, patterns: list[str]) -> None:
+        samples = (re.sub(r"[*?|]", "0", pattern) for pattern in (*patterns, *self._resolver.files.patterns))
+        answers = [answer for name in dict.fromkeys(samples) if (answer := self._resolve(name))]
+        self._folders = {Path(answer.control_path).parent for answer in answers if answer.control_path}
+        self._known_hosts = {path for answer in answers for path in answer.known_hosts}
+
+    def _search(self, patterns: list[str]) -> list[str]:
+        sockets = {entry.path for folder in self._stamps for entry in os.scandir(folder) if Master.at(entry.path)}
+        found: dict[str, str] = {}
+        if sockets:
+            guesses = [name for name in self._guesses(sockets) if matches(name, patterns)][:_MAX_GUESSES]
+            for name in dict.fromkeys([*self._found, *self._resolver.files.patterns, *guesses]):
+                answer = self._resolve(name)
+                wanted = answer and (matches(name.rpartition("@")[2], patterns) or matches(answer.hostname, patterns))
+                if answer and wanted and answer.control_path in sockets:
+                    found.setdefault(answer.control_path, name)
+                if len(found) == len(sockets):
+                    break
+        return list(found.values())
+
+    def _guesses(self, sockets: set[str]) -> list[str]:
+        """From the user's running ssh commands, the sockets' names, and known_hosts."""
+        listing = subprocess.run(["ps", "xww", "-o", "args="], capture_output=True, timeout=5, check=False).stdout
+        commands = [line.split() for line in listing.decode(errors="replace").splitlines()]
+        names = [word for words in commands if words and Path(words[0]).name == "ssh" for word in words[1:]]
+        for socket in sockets:
+            parts = re.split(r"([-_@:=+])", Path(socket).name.removesuffix(".sock"))
+            spans = ((start, end) for start in range(0, len(parts), 2) for end in range(start + 1, len(parts) + 1, 2))
+            names += ["".join(parts[start:end]) for start, end in spans]
+        for path in (Path(each).expanduser() for each in self._known_hosts):
+            if path.is_file():
+                names += re.findall(r"(?m)(?:^|,)\[?(\w[\w.-]*)", path.read_text("utf-8", "replace"))
+        return list(dict.fromkeys(names))
+
+    def _resolve(self, name: str) -> config.Resolved | None:
+        try:
+            return self._resolver.resolve(name, max_age=float("inf")) if hosts.is_alias(name) else None
+        except TailbellError:
+            return None

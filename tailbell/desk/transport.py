@@ -1,0 +1,56 @@
+"""What a transport is, and what it is given. Transports register in the entry point group `tailbell.transports`."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..core.notices import DeskState, Notice, Snapshot
+from ..core.settings import Settings
+from .store import LinkStatus
+
+LOCAL = "local"
+
+
+@dataclass(frozen=True)
+class Feed:
+    """All that stands at one source."""
+
+    link: str  # LOCAL, an ssh alias of this machine's, or another transport's name
+    home: str  # the same for all links to one home directory
+    snapshot: Snapshot
+    return_to: Callable[[Notice], None] | None = None  # the far end's part in a click; None: no click action
+    received: float = field(default_factory=time.time)
+
+
+@dataclass(frozen=True)
+class LinkGone:
+    name: str
+
+
+@dataclass
+class Desk:
+    """The listener, as its transports see it from their threads."""
+
+    settings: Settings
+    hosts: list[str]  # named on the command line
+    state: DeskState  # replaced when it changes
+    stopping: threading.Event = field(default_factory=threading.Event)
+    inbox: queue.SimpleQueue[Feed | LinkStatus | LinkGone] = field(default_factory=queue.SimpleQueue)
+    _homes: dict[str, str] = field(default_factory=dict)
+
+    def claim(self, home: str, link: str) -> str:
+        """The link that follows `home`: this one, unless another was first."""
+        return self._homes.setdefault(home, link)
+
+    def release(self, home: str, link: str) -> None:
+        if self._homes.get(home) == link:
+            del self._homes[home]
+
+    def follower_of(self, home: str) -> str | None:
+        return self._homes.get(home)
+
+
+Transport = Callable[[Desk], None]
+"""Runs in a thread of its own until `stopping` is set, and puts what it learns in `inbox`."""

@@ -1,0 +1,1 @@
+"""What runs beside the agent. Standard library only; runs on Python 3.6."""

@@ -1,0 +1,87 @@
+"""One module per agent. Each has `AGENT`, which finds it, registers with it and reads its payloads."""
+
+from ...core.errors import TailbellError
+from ...core.events import Event
+from ...core.records import Record, to_json
+from ...core.settings import Settings
+from .. import home, place
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias
+
+    from ..registration import Registration
+
+    Payload: TypeAlias = dict[str, Any]
+
+NAMES = ("claude",)  # those that `install` can register with
+WAITING, WORKING, RESTING = "waiting", "working", "resting"
+
+
+class Status(Record):
+    """What an agent says of itself between hooks."""
+
+    state: str = ""
+    since: float = 0.0
+
+
+class Agent:
+    name = ""
+    label = ""
+    sends_payload = True
+    advice = ""  # what the user must still do after `install`
+
+    def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
+        """The event that a payload stands for, built only from fields that are known to be harmless."""
+        raise NotImplementedError
+
+    def status(self, event: Event) -> "Status | None":
+        """The state of the event's session right now, if the agent publishes it."""
+        return None
+
+    def traces(self) -> "list[str]":
+        """Paths, any of which shows that the agent is installed. Its command on PATH does too."""
+        return []
+
+    def registration(self) -> "Registration":
+        raise NotImplementedError
+
+    def obstacles(self) -> "list[str]":
+        """What keeps registered hooks from running, each with its fix."""
+        return []
+
+    def sign(self, event: Event, session: str, cwd: str, launched_in: str = "") -> Event:
+        """Says whose event it is."""
+        if not session:
+            raise TailbellError(f"a payload from {self.label} names no session")
+        event.agent, event.label, event.session = self.name, self.label, session
+        event.project, event.folder = place.locate(cwd, launched_in)
+        event.place = place.window()
+        return event
+
+
+def load(name: str) -> Agent:
+    if name != "generic" and name not in NAMES:
+        raise TailbellError(f"no agent is called {name[:40]!r}; choose from {', '.join(NAMES)} or generic")
+    agent: Agent = __import__(f"{__name__}.{name}", fromlist=["AGENT"]).AGENT
+    return agent
+
+
+def of(event: Event) -> Agent:
+    return load(event.agent if event.agent in NAMES else "generic")
+
+
+def text(payload: object, key: str) -> str:
+    """A payload's field, if it is there and is a string."""
+    value = payload.get(key) if isinstance(payload, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def code(payload: object, key: str) -> str:
+    """A field that should hold a name or a code. Anything that might be prose is dropped."""
+    value = text(payload, key)
+    return value if len(value) <= 80 and value.replace("-", "_").replace(".", "_").isidentifier() else ""
+
+
+def call_digest(*parts: object) -> str:
+    return home.digest(to_json(parts).encode())

@@ -1,0 +1,1 @@
+"""Ways to reach the person from the agent's machine, with no listener."""

@@ -1,0 +1,45 @@
+"""Register tailbell's hooks with the agents on this machine.
+
+examples:
+  tailbell install
+  tailbell install --agent claude --dry-run
+"""
+
+import argparse
+
+from ...core.errors import TailbellError
+from ...core.wording import Wording
+from .. import agents, home, installer, trial
+from ..files import Changes
+
+WELCOME = "It works. Your agents will ring like this."
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("hosts", nargs="*", metavar="HOST", help="a host, as you name it to ssh")
+    parser.add_argument(
+        "--agent",
+        action="append",
+        default=[],
+        choices=agents.NAMES,
+        help="register this agent, found or not, and no other; may be repeated",
+    )
+    parser.add_argument("--no-service", action="store_true", help="do not start the listener at login")
+    parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
+    parser.add_argument("--no-trial", action="store_true", help="send no test notification")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    refuse_hosts(arguments.hosts)
+    complete = installer.install(Changes(arguments.dry_run), arguments.agent, with_launcher=True)
+    if not (arguments.dry_run or arguments.no_trial):
+        notice = trial.ring(WELCOME)
+        trial.retract(notice)
+        banner = Wording(home.settings()).banner(notice)
+        print(f"\n{banner.title}\n{banner.body}\n\nFor banners on your own computer, run there: tailbell install HOST")
+    return 0 if complete else 1
+
+
+def refuse_hosts(hosts: "list[str]") -> None:
+    if hosts:
+        raise TailbellError("this is the host side alone. Name other hosts on your own computer.")

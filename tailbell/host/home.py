@@ -1,0 +1,98 @@
+"""The folder ~/.tailbell: what lies where, all of it for the user's eyes alone."""
+
+import sys
+
+from ..core.settings import Settings
+from . import system
+from .system import bare_os
+
+ENVIRON = system.environment()
+
+
+def _user_home() -> str:
+    path = ENVIRON.get("USERPROFILE" if sys.platform == "win32" else "HOME")
+    if path:
+        return path
+    import os
+
+    return os.path.expanduser("~")
+
+
+USER = _user_home()
+ROOT = USER + "/.tailbell"
+CONFIG = ROOT + "/config"
+JOURNAL = ROOT + "/journal"
+FAULTS = ROOT + "/faults.log"
+KEY = ROOT + "/key"
+WAITING = ROOT + "/waiting"  # a marker here makes the session's tool hooks start Python
+WATCHING = ROOT + "/watching"  # a marker per watcher
+MUTE = ROOT + "/mute"
+DESKS = ROOT + "/desks"  # what linked listeners report
+LIBRARY = ROOT + "/lib"
+HOOK_SCRIPT = ROOT + "/hook.sh"
+INTERPRETER = ROOT + "/python"
+MANIFEST = ROOT + "/installed.json"
+
+_KEY_BYTES = 32
+
+
+def config_text() -> str:
+    return system.read(CONFIG).decode("utf-8", "replace")
+
+
+def settings() -> Settings:
+    return Settings(config_text(), ENVIRON)
+
+
+def make_folder(path: str) -> None:
+    """Makes a private folder under ROOT, and those above it."""
+    if not system.exists(path):
+        if path != ROOT:
+            make_folder(path.rpartition("/")[0])
+        try:
+            bare_os.mkdir(path, 0o700)
+        except FileExistsError:
+            return
+
+
+def write(path: str, data: bytes, flags: int = bare_os.O_TRUNC) -> None:
+    """Writes a private file in one call. On NFS a full quota shows only when the file is closed."""
+    flags |= bare_os.O_WRONLY | bare_os.O_CREAT | system.BINARY
+    try:
+        descriptor = bare_os.open(path, flags, 0o600)
+    except FileNotFoundError:
+        make_folder(path.rpartition("/")[0])
+        descriptor = bare_os.open(path, flags, 0o600)
+    with open(descriptor, "wb") as file:
+        file.write(data)
+
+
+def replace(path: str, data: bytes) -> None:
+    """Writes a private file so that no reader sees half of it."""
+    draft = f"{path}.{new_id()}"
+    try:
+        write(draft, data)
+        bare_os.replace(draft, path)
+    finally:
+        system.remove(draft)
+
+
+def new_id() -> str:
+    return bare_os.urandom(8).hex()
+
+
+def digest(data: bytes) -> str:
+    """Keyed with a secret of this home's, since a plain hash would give away a guessable command."""
+    import _blake2  # hashlib loads OpenSSL
+
+    key = system.read(KEY)
+    if len(key) != _KEY_BYTES:
+        key = bare_os.urandom(_KEY_BYTES)
+        replace(KEY, key)
+    return _blake2.blake2b(data, key=key, digest_size=8).hexdigest()
+
+
+def file_name(text: str) -> str:
+    """`text` itself if it is safe in a file's name, else its digest."""
+    safe = "-_.0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+    return text if 0 < len(text) <= 80 and not text.strip(safe) else digest(text.encode("utf-8", "replace"))

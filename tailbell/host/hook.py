@@ -1,0 +1,81 @@
+"""The hook: one payload in, one event appended. It never prints, fails or waits long.
+
+The agent waits for it several times a turn, so it imports nothing but built-in modules and
+tailbell's own. A test holds it to that.
+"""
+
+import sys
+import time
+
+from ..core.errors import TailbellError
+from ..core.records import from_json
+from . import agents, faults, home, publisher
+from .system import bare_os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
+_STDIN_SECONDS = 2
+
+
+def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
+    """`parent_pid` is the process that ran the registered command."""
+    started = time.time()
+    try:
+        agent = agents.load(agent_name)
+        settings = home.settings()
+        payload = read_payload() if agent.sends_payload else {}
+        event = agent.translate(payload, settings, int(parent_pid) if parent_pid.isdigit() else 0)
+        del payload  # or a detached process would keep it
+        if event:
+            event.time = started
+            publisher.publish(event, settings)
+    except BaseException as error:
+        faults.note("hook", error)
+    finally:
+        bare_os._exit(0)  # skips the interpreter's tidying up
+
+
+def read_payload() -> "dict[str, Any]":
+    """Returns as soon as stdin holds a whole JSON object, whether or not it is then closed."""
+    data = bytearray()
+    parse_from = 0
+    with _Deadline():
+        for chunk in iter(lambda: bare_os.read(0, 1 << 16), b""):
+            data += chunk
+            if len(data) > MAX_PAYLOAD_BYTES:
+                raise TailbellError(f"the payload is over the limit of {MAX_PAYLOAD_BYTES >> 20} MB")
+            if len(data) >= parse_from and data[-8:].rstrip().endswith(b"}"):
+                payload = from_json(data)
+                if payload is not None:
+                    return payload
+                parse_from = 2 * len(data) if len(data) > 1 << 16 else 0  # keeps the work linear
+    payload = from_json(data)
+    if payload is None:
+        raise TailbellError(f"the payload ({len(data)} bytes) is not a JSON object")
+    return payload
+
+
+class _Deadline:
+    def __enter__(self) -> None:
+        if sys.platform == "win32":
+            import faulthandler
+
+            faulthandler.dump_traceback_later(_STDIN_SECONDS, exit=True)
+        else:
+            import _signal  # type: ignore[import-not-found]
+
+            _signal.signal(_signal.SIGALRM, self._give_up)
+            _signal.alarm(_STDIN_SECONDS)
+
+    def __exit__(self, *_: object) -> None:
+        if sys.platform == "win32":
+            sys.modules["faulthandler"].cancel_dump_traceback_later()
+        else:
+            sys.modules["_signal"].alarm(0)
+
+    @staticmethod
+    def _give_up(*_: object) -> None:
+        raise TailbellError(f"no whole payload came within {_STDIN_SECONDS} s")

@@ -1,0 +1,25 @@
+# shellcheck shell=sh
+# Sourced by the command that is registered with an agent. $1 is the agent's name; $2, if given,
+# says when the payload is worth starting Python for; $3 is where the code is, for the plugin.
+agent=$1
+library=${3:-$HOME/.tailbell/lib}
+case ${2-} in
+if-waiting)
+    set -- "$HOME/.tailbell/waiting/${CLAUDE_CODE_SESSION_ID-}"*
+    [ -e "$1" ] || exit 0
+    ;;
+if-panel)
+    [ "${CLAUDE_CODE_ENTRYPOINT-}" = claude-vscode ] || exit 0
+    ;;
+esac
+
+# The interpreter that `install` found may be gone after an upgrade, or absent on this node.
+python=
+[ -r "$HOME/.tailbell/python" ] && IFS= read -r python <"$HOME/.tailbell/python"
+for python in "$python" /usr/libexec/platform-python /usr/bin/python3 python3 python; do
+    [ -x "$python" ] || command -v "$python" >/dev/null || continue
+    exec "$python" -I -S -c 'import sys
+sys.path.insert(0, sys.argv[1])
+from tailbell.host.hook import main
+main(*sys.argv[2:])' "$library" "$agent" "$PPID"
+done

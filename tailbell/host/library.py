@@ -1,0 +1,88 @@
+"""The copy of the host side that hooks run: ~/.tailbell/lib.
+
+Hooks never run from a virtual environment or a clone, so those can be upgraded, moved or deleted.
+"""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from .. import __version__
+from . import files, home
+from .files import Changes
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+LAUNCHER = home.USER + "/.local/bin/tailbell"
+_LAUNCHER_TEXT = """\
+#!/bin/sh
+# tailbell's host side, written by `tailbell install`.
+for python in "$(cat "$HOME/.tailbell/python" 2>/dev/null)" /usr/libexec/platform-python /usr/bin/python3 python3; do
+    command -v "$python" >/dev/null || continue
+    exec "$python" -I -S -c 'import sys
+sys.path.insert(0, sys.argv.pop(1))
+from tailbell.cli import main
+sys.exit(main())' "$HOME/.tailbell/lib" "$@"
+done
+echo "tailbell: found no Python 3" >&2
+exit 127
+"""
+
+
+def sources() -> "dict[str, str]":
+    """The host side's files, by their path under the library."""
+    paths = [*_PACKAGE.glob("*.py"), *_PACKAGE.glob("core/**/*"), *_PACKAGE.glob("host/**/*")]
+    wanted = (path for path in sorted(paths) if path.suffix in (".py", ".sh", ".js"))
+    return {path.relative_to(_PACKAGE.parent).as_posix(): path.read_text("utf-8") for path in wanted}
+
+
+def installed_version() -> "str | None":
+    found = re.search(r'__version__ = "(.+)"', files.read_text(home.LIBRARY + "/tailbell/__init__.py") or "")
+    return found.group(1) if found else None
+
+
+def is_newer(version: "str | None", than: "str | None" = __version__) -> bool:
+    first, second = ([int(number) for number in re.findall(r"\d{1,9}", text or "")[:3]] for text in (version, than))
+    return first > second
+
+
+def copy(changes: Changes) -> bool:
+    """Returns whether anything had to change."""
+    wanted = sources()
+    if not changes.dry_run:
+        home.make_folder(home.LIBRARY)
+        os.chmod(home.ROOT, 0o700)
+    # The version last: a copy that was cut short is then made again.
+    names = sorted(wanted, key=lambda name: name == "tailbell/__init__.py")
+    changed = [changes.write(f"{home.LIBRARY}/{name}", wanted[name]) for name in names]
+    for path in Path(home.LIBRARY).glob("**/*.py"):
+        if path.relative_to(home.LIBRARY).as_posix() not in wanted:
+            changed.append(changes.remove(str(path)))
+    changed.append(changes.write(home.HOOK_SCRIPT, wanted["tailbell/host/hook.sh"]))
+    if not os.access((files.read_text(home.INTERPRETER) or "").strip(), os.X_OK):
+        changed.append(changes.write(home.INTERPRETER, _interpreter() + "\n"))
+    return any(changed)
+
+
+def _interpreter() -> str:
+    """This Python, but outside its virtual environment, which may be deleted."""
+    in_venv = sys.prefix != sys.base_prefix
+    base = getattr(sys, "_base_executable", sys.executable) if in_venv else sys.executable
+    return Path(base).as_posix()
+
+
+def add_launcher(changes: Changes) -> "str | None":
+    """Says what it did, if anything."""
+    if os.path.lexists(LAUNCHER) and not _launcher_is_ours():
+        return f"{files.pretty(LAUNCHER)} is already there, and was left as it is."
+    if not changes.write(LAUNCHER, _LAUNCHER_TEXT, new_mode=0o755):
+        return None
+    return f"Added the command {files.pretty(LAUNCHER)}"
+
+
+def remove_launcher(changes: Changes) -> bool:
+    return _launcher_is_ours() and changes.remove(LAUNCHER)
+
+
+def _launcher_is_ours() -> bool:
+    return _LAUNCHER_TEXT.splitlines()[1] in (files.read_text(LAUNCHER) or "")

@@ -1,0 +1,31 @@
+"""Detached processes on Windows, which cannot fork."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from ..core.events import Event
+from ..core.records import from_json, to_json
+from . import publisher
+
+_DETACHED_PROCESS, _CREATE_NEW_PROCESS_GROUP = 0x8, 0x200
+_CHILD = "import sys; sys.path.insert(0, sys.argv[1]); from tailbell.host import spawn; spawn.child(sys.argv[2])"
+
+
+def start(role: str, event: Event) -> int:
+    process = subprocess.Popen(
+        [sys.executable, "-I", "-S", "-c", _CHILD, str(Path(__file__).parents[2]), role],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=Path.home(),
+        creationflags=_DETACHED_PROCESS | _CREATE_NEW_PROCESS_GROUP,
+    )
+    assert process.stdin
+    with process.stdin as pipe:
+        pipe.write(to_json(event).encode())
+    return process.pid
+
+
+def child(role: str) -> None:
+    publisher.play(role, Event.read(from_json(sys.stdin.buffer.read()) or {}))

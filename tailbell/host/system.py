@@ -1,0 +1,74 @@
+"""The little that the hook needs of the operating system.
+
+Importing `os` would add a quarter to the hook's cost, so every module on the hook's path uses
+`bare_os`, the built-in module that `os` wraps. It has no `path`, and its `environ` holds bytes.
+"""
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import os as bare_os
+elif sys.platform == "win32":
+    import nt as bare_os
+else:
+    import posix as bare_os
+
+__all__ = ["BINARY", "bare_os", "environment", "exists", "hostname", "is_alive", "read", "remove"]
+
+BINARY: int = getattr(bare_os, "O_BINARY", 0)
+
+
+def environment() -> "dict[str, str]":
+    """The variables that this process started with."""
+    if sys.platform == "win32":
+        return {name.upper(): value for name, value in bare_os.environ.items()}
+    raw: "dict[bytes, bytes]" = bare_os.environ  # type: ignore[assignment]
+    codec = (sys.getfilesystemencoding(), "surrogateescape")
+    return {name.decode(*codec): value.decode(*codec) for name, value in raw.items()}
+
+
+def hostname() -> str:
+    if sys.platform == "win32":
+        return environment().get("COMPUTERNAME", "windows").lower()
+    name = bare_os.uname().nodename
+    return name if name.replace(".", "").isdigit() else name.partition(".")[0]
+
+
+def read(path: str) -> bytes:
+    """A small file's content; nothing if it cannot be read."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def exists(path: "str | bytes") -> bool:
+    return bare_os.access(path, bare_os.F_OK)
+
+
+def remove(path: str) -> None:
+    try:
+        bare_os.unlink(path)
+    except OSError:
+        return  # someone else was quicker
+
+
+def is_alive(pid: int) -> bool:
+    if sys.platform == "win32":
+        import _winapi
+
+        try:
+            process = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid)
+        except OSError:
+            return False
+        running = _winapi.WaitForSingleObject(process, 0) == _winapi.WAIT_TIMEOUT
+        _winapi.CloseHandle(process)
+        return running
+    try:
+        bare_os.kill(pid, 0)
+    except (OSError, OverflowError):
+        return False
+    is_zombie = read(f"/proc/{pid}/stat").rpartition(b") ")[2].startswith(b"Z")
+    return not is_zombie

@@ -1,0 +1,32 @@
+"""One sleeping process per session. It reports what no hook does: an interrupt, a kill."""
+
+import time
+
+from ..core import events
+from ..core.events import Event
+from . import agents, home, publisher, system
+
+_POLL_SECONDS = 0.5
+
+
+def run(first: Event) -> None:
+    agent = agents.of(first)
+    marker = publisher.watcher_marker(first)
+    reported = first.time
+    while True:
+        time.sleep(_POLL_SECONDS)
+        if not system.exists(marker):
+            return  # the session's end was reported, or tailbell was removed
+        if not system.is_alive(first.pid):
+            publisher.publish(sequel(first, events.ENDED).but(killed=True), home.settings())
+            return
+        status = agent.status(first)
+        if status and status.state == agents.RESTING and status.since > reported:
+            # After a turn that ended with a hook too: the tracker knows which it was.
+            reported = status.since
+            publisher.publish(sequel(first, events.INTERRUPTED).but(time=status.since), home.settings())
+
+
+def sequel(event: Event, type_: str) -> Event:
+    """A further event of the same session."""
+    return Event(type=type_, agent=event.agent, session=event.session, host=event.host, pid=event.pid)

@@ -1,0 +1,94 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Tests that call tailbell in this process get a scratch home too. It is read once, at import."""
+    scratch = tempfile.mkdtemp(prefix="tb-")
+    config.add_cleanup(lambda: shutil.rmtree(scratch, ignore_errors=True))
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name not in ("SYSTEMROOT", "COMPUTERNAME"):
+                patch.delenv(name)
+        patch.setenv("HOME", scratch)
+        patch.setenv("USERPROFILE", scratch)
+        import tailbell.host.system
+
+        patch.setattr(tailbell.host.system, "environment", lambda: dict(os.environ))
+        import tailbell.host.home
+
+        patch.setattr("platformdirs.user_state_path", lambda *_, **__: Path(scratch, "state"))
+        import tailbell.desk.paths
+
+
+@pytest.fixture
+def scratch():
+    """A folder with a short path, since sockets go in it."""
+    folder = Path(tempfile.mkdtemp(prefix="tb-", dir="/tmp")).resolve()
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def new_machine(scratch):
+    from .rigs.machine import Machine
+
+    machines = []
+
+    def make(name, **options):
+        machines.append(Machine(scratch / name, **options))
+        return machines[-1]
+
+    yield make
+    for machine in machines:
+        machine.close()
+
+
+@pytest.fixture
+def laptop(new_machine):
+    return new_machine("laptop")
+
+
+@pytest.fixture
+def installed(laptop):
+    """A laptop with Claude Code's hooks registered."""
+    laptop.install()
+    return laptop
+
+
+@pytest.fixture
+def host(new_machine):
+    """A host on which tailbell will run under a real Python 3.6."""
+    from .rigs import programs
+
+    machine = new_machine("host")
+    machine.write(".tailbell/python", programs.python36() + "\n")
+    machine.tailbell = str(machine.home / ".local/bin/tailbell")
+    del machine.env["LANG"]
+    return machine
+
+
+@pytest.fixture
+def host_side(host):
+    """A host with the host side alone, and Claude Code's hooks, installed from this clone."""
+    from .rigs import programs
+
+    done = host.execute(programs.python36(), "-B", programs.ROOT / "install.py", "--agent=claude", "--no-trial")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return host
+
+
+@pytest.fixture
+def cluster(scratch, laptop, host):
+    """An sshd for `host`, which the laptop's ssh config calls "cluster". Nobody is logged in yet."""
+    from .rigs.sshd import Sshd
+
+    return Sshd(scratch / "sshd", host).introduce(laptop)

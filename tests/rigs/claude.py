@@ -1,0 +1,52 @@
+"""The real Claude Code: the tests' own copy, with a dummy key, a scripted model and no network."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from . import programs
+from .terminal import Terminal
+
+NEWEST, OLDEST = "2.1.358", "2.1.160"
+_KEY = "sk-ant-dummy-" + "0" * 32
+
+
+class Claude:
+    def __init__(self, machine, version=NEWEST, project="heron"):
+        self.machine, self.project = machine, machine.home / project
+        self.program = programs.npm(f"claude-{version}", f"@anthropic-ai/claude-code@{version}") / "claude"
+        (self.project / ".git").mkdir(parents=True, exist_ok=True)
+        (machine.root / "tmp").mkdir(exist_ok=True)
+        for program in (programs.debian("ip", "iproute2"), programs.debian("bash"), shutil.which("node")):
+            machine.provide(program)
+        trusted = {"hasTrustDialogAccepted": True, "hasCompletedProjectOnboarding": True}
+        onboarded = {
+            "hasCompletedOnboarding": True,
+            "theme": "dark",
+            "customApiKeyResponses": {"approved": [_KEY[-20:]], "rejected": []},
+            "projects": {str(self.project): trusted},
+        }
+        machine.write(".claude.json", json.dumps(onboarded))
+        self.env = {
+            "ANTHROPIC_API_KEY": _KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+            "DISABLE_AUTOUPDATER": "1",
+            "SHELL": str(machine.bin / "bash"),
+            "TMPDIR": str(machine.root / "tmp"),
+        }
+
+    def command(self, *arguments):
+        unshare = [programs.debian("unshare", "util-linux"), "-n" if os.geteuid() == 0 else "-rn"]
+        return [*unshare, sys.executable, Path(__file__).with_name("claude_api.py"), self.program, *arguments]
+
+    def run(self, *arguments):
+        return self.machine.execute(*self.command(*arguments), env=self.env, cwd=self.project, timeout=120)
+
+    def in_terminal(self, *arguments, **options):
+        command = self.command("--permission-mode", "default", *arguments)
+        terminal = Terminal(self.machine, *command, env=self.env, cwd=self.project, **options)
+        terminal.shows("for shortcuts", "shift+tab", "mode on", timeout=120)
+        return terminal

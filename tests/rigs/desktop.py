@@ -1,0 +1,90 @@
+"""A real Linux desktop: Xvfb, a private session bus, and dunst."""
+
+import json
+import os
+import subprocess
+
+from . import programs
+from .waiting import until
+
+# No service folders, so that nothing starts by itself.
+_BUS_CONFIG = """<busconfig><type>session</type><listen>unix:path={}</listen><policy context="default">
+<allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/></policy></busconfig>"""
+_DUNST_CONFIG = """[global]
+font = DejaVu Sans 11
+markup = full
+width = 440
+offset = 16x16
+padding = 12
+horizontal_padding = 14
+corner_radius = 8
+frame_width = 1
+icon_position = off
+show_indicators = no
+stack_duplicates = false
+mouse_left_click = do_action, close_current
+[urgency_normal]
+background = "#f4f4f6"
+foreground = "#1d1d1f"
+frame_color = "#b0b0b8"
+timeout = 0
+[urgency_critical]
+background = "#fff4e0"
+foreground = "#1d1d1f"
+frame_color = "#e09020"
+timeout = 0
+"""
+
+
+class Desktop:
+    """Adds DISPLAY and the bus to the machine's environment."""
+
+    def __init__(self, machine, size="1000x560"):
+        self.machine = machine
+        xvfb = programs.debian("Xvfb", "xvfb", "fonts-dejavu-core")
+        for program, package in (("dbus-send", "dbus"), ("dunst", "dunst"), ("dunstctl", "dunst")):
+            machine.provide(programs.debian(program, package))
+        for program in ("awk", "sed", "grep", "cut"):  # dunstctl is a shell script
+            machine.provide(programs.debian(program, "coreutils"))
+
+        number, writable = os.pipe()
+        screen = ("-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset")
+        machine.start(xvfb, "-displayfd", str(writable), *screen, pass_fds=[writable], stderr=subprocess.DEVNULL)
+        os.close(writable)
+        with open(number) as pipe:
+            machine.env["DISPLAY"] = ":" + pipe.readline().strip()
+
+        bus = machine.root / "bus"
+        (machine.root / "bus.conf").write_text(_BUS_CONFIG.format(bus))
+        machine.start(programs.debian("dbus-daemon", "dbus"), "--nofork", f"--config-file={machine.root}/bus.conf")
+        until(bus.exists)
+        machine.env["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={bus}"
+        (machine.root / "dunstrc").write_text(_DUNST_CONFIG)
+        self.start_daemon()
+
+    def start_daemon(self):
+        with (self.machine.root / "dunst.out").open("a") as out:
+            command = ("dunst", "-print", "-config", self.machine.root / "dunstrc")
+            self.daemon = self.machine.start(*command, stdout=out, stderr=subprocess.DEVNULL)
+        until(lambda: self.control("is-paused") == "false")
+
+    def control(self, *arguments):
+        return self.machine.execute("dunstctl", *arguments).stdout.strip()
+
+    def displayed(self):
+        return int(self.control("count", "displayed"))
+
+    def titles(self):
+        """Of every banner that dunst was ever given, in order."""
+        lines = (self.machine.root / "dunst.out").read_text().splitlines()
+        return [line.partition("'")[2][:-1] for line in lines if line.startswith("\tsummary: ")]
+
+    def closed(self):
+        """The banners that are gone, latest first."""
+        return [
+            {name: field["data"] for name, field in each.items()}
+            for each in json.loads(self.control("history"))["data"][0]
+        ]
+
+    def screenshot(self, path):
+        self.machine.execute(programs.debian("import", "imagemagick"), "-window", "root", path)

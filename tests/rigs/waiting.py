@@ -1,0 +1,16 @@
+import socket
+import time
+
+
+def until(condition, timeout=20.0, what=None):
+    """Returns the condition's first true value. `what` describes the state if there is none."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"waited {timeout} s in vain" + (f":\n{what()}" if what else "")
+        time.sleep(0.02)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]

@@ -1,0 +1,48 @@
+"""This machine's own journal."""
+
+import contextlib
+import threading
+import time
+
+from watchdog.events import DirModifiedEvent, FileModifiedEvent, FileSystemEvent, FileSystemEventHandler
+from watchdog.observers import Observer
+
+from tailbell.core import wire
+from tailbell.desk.store import LINKED, LinkStatus
+from tailbell.desk.transport import LOCAL, Desk, Feed
+from tailbell.host import follower, home, journal
+
+_POLL_SECONDS = 0.25  # watchdog does not see other NFS clients, nor a folder made anew
+
+
+class _Waker(FileSystemEventHandler):
+    def __init__(self) -> None:
+        self.woken = threading.Event()
+
+    def on_any_event(self, event: FileSystemEvent) -> None:
+        self.woken.set()
+
+
+def run(desk: Desk) -> None:
+    waker, observer = _Waker(), Observer()
+    with contextlib.suppress(OSError):  # a read-only home, or no inotify watch left: polling is enough
+        home.make_folder(journal.SEGMENTS)
+        observer.schedule(waker, home.JOURNAL, recursive=True, event_filter=[FileModifiedEvent, DirModifiedEvent])
+        observer.start()
+    source = "home " + follower.hello().home
+    desk.claim(source, LOCAL)
+    desk.inbox.put(LinkStatus(LOCAL, LINKED))
+    following, woken = follower.Follower(desk.state), False
+    told, told_at = None, 0.0
+    try:
+        while not desk.stopping.is_set():
+            if desk.state != told or time.monotonic() - told_at >= wire.PING_SECONDS:
+                told, told_at = desk.state, time.monotonic()
+                following.hear(told)
+            if snapshot := following.look(woken):
+                desk.inbox.put(Feed(LOCAL, source, snapshot, lambda notice: following.return_to(notice.id)))
+            if woken := waker.woken.wait(following.patience(_POLL_SECONDS)):
+                waker.woken.clear()
+    finally:
+        following.close()
+        observer.stop()

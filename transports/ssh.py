@@ -1,0 +1,138 @@
+"""Hosts, over the SSH masters that are open. It never logs in, but where `connect --auto` said so."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from tailbell.core.errors import TailbellError
+from tailbell.desk import hosts
+from tailbell.desk.ssh import routes
+from tailbell.desk.ssh.discovery import Discovery, Resolver
+from tailbell.desk.ssh.link import Link, SharedHomeError, UnusableError
+from tailbell.desk.ssh.remote import NoSessionError
+from tailbell.desk.ssh.routes import Master
+from tailbell.desk.store import DOWN, SHARED, LinkStatus
+from tailbell.desk.transport import Desk, LinkGone
+
+_TICK_SECONDS = 0.5
+_NEVER = float("inf")
+
+
+def run(desk: Desk) -> None:
+    if not routes.CAN_SHARE:
+        return
+    resolver = Resolver(desk.settings)
+    discovery = Discovery(desk.settings, resolver)
+    followed: dict[str, _Host] = {}
+    try:
+        while True:
+            resolver.refresh()
+            remembered = hosts.remembered()
+            expected: dict[str, dict[str, object]] = {alias: {} for alias in desk.hosts} | remembered
+            wanted = [*expected, *(alias for alias in discovery.aliases() if alias not in expected)]
+            for alias in followed.keys() - wanted:
+                followed.pop(alias).close()
+                desk.inbox.put(LinkGone(alias))
+            for alias in wanted:
+                if alias not in followed:
+                    followed[alias] = _Host(desk, resolver, alias)
+                sockets = {host.riding for host in followed.values()}
+                followed[alias].tend(expected.get(alias), sockets)
+            if desk.stopping.wait(_TICK_SECONDS):
+                return
+    finally:
+        for host in followed.values():
+            host.close()
+
+
+class _Host:
+    """Decides when to attach to a host. Whatever may take long runs in a thread, one thing at a time."""
+
+    def __init__(self, desk: Desk, resolver: Resolver, alias: str) -> None:
+        self._desk, self._resolver, self._alias = desk, resolver, alias
+        self._details: dict[str, object] | None = None  # None for a host that only matches the pattern
+        self._thread: threading.Thread | None = None
+        self._link: Link | None = None
+        self._retry_at: dict[Master, float] = {}
+        self._stale: set[Master] = set()
+        self._attach_backoff, self._login_backoff = routes.Backoff(), routes.Backoff()
+        self._login_at = 0.0
+        self._shared_home = ""
+        self._status: LinkStatus | None = None
+        self._closed = False
+        self.riding: Master | None = None
+
+    def tend(self, details: dict[str, object] | None, ridden: set[Master | None]) -> None:
+        if details != self._details:
+            self._details = details
+            self._retry_at.clear()  # `install` or `connect` has just mended something
+            self._login_at = 0.0
+        if self._thread and self._thread.is_alive():
+            if link := self._link:
+                link.tend()
+            return
+        if self._desk.follower_of(self._shared_home):
+            return
+        try:
+            masters = routes.masters(self._alias, self._resolver.resolve(self._alias))
+        except TailbellError as error:
+            self._report(DOWN, str(error), f"ssh -G {self._alias}")
+            return
+        self._retry_at = {master: at for master, at in self._retry_at.items() if master in masters}
+        self._stale &= set(masters)
+        live = [master for master in masters if master not in self._stale]
+        due = [master for master in live if self._retry_at.get(master, 0) <= time.monotonic()]
+        if any(master in ridden for master in live):
+            self._report(SHARED, "the same connection as another host")
+        elif due:
+            self.riding = due[0]
+            self._start(lambda: self._ride(due[0]))
+        elif not live and details and details.get("auto"):
+            if time.monotonic() >= self._login_at:
+                self._start(self._log_in)
+        elif not live:
+            self._report(DOWN, str((details or {}).get("refused") or "no connection is open"))
+
+    def close(self) -> None:
+        self._closed = True
+        if link := self._link:
+            link.end()
+        if self._thread:
+            self._thread.join(timeout=1)
+
+    def _start(self, work: Callable[[], None]) -> None:
+        self._thread = threading.Thread(target=work, daemon=True)
+        self._thread.start()
+
+    def _ride(self, master: Master) -> None:
+        self._link = link = Link(self._desk, self._alias, master)
+        error = link.follow()
+        self._link = self.riding = self._status = None
+        verdict = error.verdict if isinstance(error, NoSessionError) else ""
+        if isinstance(error, SharedHomeError):
+            self._shared_home = error.home
+            self._report(SHARED, str(error))
+            return
+        if verdict == "stale":
+            self._stale.add(master)
+        # Each try on a master that asks would raise another dialog.
+        hopeless = master.asks or verdict == "declined" or isinstance(error, UnusableError)
+        self._retry_at[master] = _NEVER if hopeless else time.monotonic() + self._attach_backoff.next(link.was_linked)
+        self._report(DOWN, str(error), error.fix if isinstance(error, UnusableError) else "")
+
+    def _log_in(self) -> None:
+        last_lasted = time.monotonic() - self._login_at > routes.Backoff.LONGEST
+        self._login_at = time.monotonic() + self._login_backoff.next(after_success=last_lasted)
+        try:
+            routes.start_master(self._desk.settings, self._alias, in_background=True)
+        except routes.RefusedError as error:
+            hosts.remember(self._alias, auto=False, refused=str(error))  # for good: retries lock accounts
+        except TailbellError as error:
+            self._report(DOWN, str(error))
+
+    def _report(self, state: str, detail: str, fix: str = "") -> None:
+        is_missed = state == DOWN and self._details is not None
+        status = LinkStatus(self._alias, state, detail, (fix or f"tailbell connect {self._alias}") if is_missed else "")
+        if status != self._status and not self._closed:
+            self._status = status
+            self._desk.inbox.put(status)
