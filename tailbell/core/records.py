@@ -17,13 +17,14 @@ else:
 
 
 class _ScannerOptions:
-    strict = False
-    object_hook = object_pairs_hook = None
     parse_float = parse_constant = float
     parse_int = int
 
+    def __getattr__(self, name: str) -> None:
+        """No hook of any kind, whichever a version of Python asks for."""
 
-_scan: "Callable[[str, int], tuple[object, int]]" = _json.make_scanner(_ScannerOptions)  # type: ignore[arg-type]
+
+_scan: "Callable[[str, int], tuple[object, int]]" = _json.make_scanner(_ScannerOptions())  # type: ignore[arg-type]
 _encode = _json.make_encoder(None, vars, _json.encode_basestring_ascii, None, ":", ",", True, False, False)
 
 _LARGEST_NUMBER = 1e15

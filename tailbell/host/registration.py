@@ -15,13 +15,16 @@ _BASH_TAILBELL_MARK = "tailbell-notify"
 _MAX_CHARACTERS = 4 << 20
 
 
-def hook_command(agent: str, gate: str = "") -> str:
+def hook_command(agent: str, gate: str = "", may_answer: bool = False) -> str:
     """Names no home, interpreter or version, so it survives upgrades and synced settings.
 
     TERM is ignored because `claude -p` sends it just after an error's hook starts. The script is
-    sourced, to save starting a second shell. Whatever happens, it prints nothing and exits 0.
+    sourced, to save starting a second shell. Whatever happens it exits 0, and only a hook that
+    `may_answer` can print.
     """
     arguments = f"{agent} {gate}".strip()
+    if may_answer:
+        return f"""(set -- {arguments}; . "$HOME/{OUR_MARK}") 2>/dev/null || true"""
     return f"""trap '' TERM; (set -- {arguments}; . "$HOME/{OUR_MARK}") >/dev/null 2>&1 || true"""
 
 

@@ -84,6 +84,11 @@ class ClaudeCode(Agent):
         from ..registration import HookFile, hook_command, hook_group
 
         groups = {name: hook_group(hook_command(self.name, gate), matcher, timeout=5) for name, matcher, gate in HOOKS}
+        groups["SessionEnd"]["hooks"][0]["timeout"] = 20  # in a batch job it waits for the channels
+        settings = home.settings()
+        if settings.approve:
+            command = hook_command(self.name, "approve", may_answer=True)
+            groups["PermissionRequest"]["hooks"] += hook_group(command, timeout=int(settings.approve_ttl) + 30)["hooks"]
         return HookFile(folder() + "/settings.json", groups)
 
     def obstacles(self) -> "list[str]":

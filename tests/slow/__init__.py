@@ -1,0 +1,1 @@
+"""Suites with a tox environment of their own, outside the default set."""
