@@ -7,41 +7,90 @@ import time
 
 from ..core import events
 from ..core.events import Event
+from ..core.session import Session
+from ..core.settings import Settings
 from ..core.tracker import KEEP_SECONDS, Tracker
-from . import agents, home, publisher, system
+from . import agents, batch, desks, home, publisher, system
 from .reader import Reader
 from .watcher import sequel
 
-_POLL_SECONDS = 0.2
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .deliveries import Dispatch
+
+POLL_SECONDS = 0.2
 _DIALOG_APPEARS_SECONDS = 0.6  # an agent's status turns to "waiting" a little after its hook
 
 
 def run(event: Event) -> None:
+    courier = _Courier(event, home.settings())
     try:
-        _follow(event)
+        while time.time() - event.time < KEEP_SECONDS and courier.look():
+            time.sleep(POLL_SECONDS)
     finally:
         system.remove(publisher.prompt_marker(event))
+        courier.leave()
 
 
-def _follow(event: Event) -> None:
-    settings = home.settings()
-    tracker, reader, dialog = Tracker(settings.min_seconds), Reader(like=event), _Dialog(event)
-    while time.time() - event.time < KEEP_SECONDS:
-        for new in reader.poll():
-            tracker.feed(new, min(new.time, time.time()))
-        session = tracker.session_of(event)
-        if session is None:
-            return
+class _Courier:
+    def __init__(self, event: Event, settings: Settings) -> None:
+        self._event, self._settings = event, settings
+        falls_back = settings.channels and not settings.is_set("TAILBELL_MIN_SECONDS")
+        self._tracker = Tracker(desks.heard().min_seconds if falls_back else settings.min_seconds)
+        self._reader = Reader(like=event)
+        self._dialog = _Dialog(event) if event.type == events.BLOCKED else None
+        self._lifeline = publisher.prompt_marker(event) if self._dialog else home.JOURNAL
+        self._dispatch: "Dispatch | None" = None
+        self._stands = False
+        self._is_awaited = batch.is_job(settings) and not self._dialog
+
+    def look(self) -> bool:
+        """Returns whether there is reason to look again."""
+        event = self._event
+        for new in self._reader.poll():
+            self._tracker.feed(new, min(new.time, time.time()))
+        session = self._tracker.session_of(event)
+        if session is None or not system.exists(self._lifeline):
+            return False  # tailbell was removed
         session.ripen(time.time())
-        if not session.awaits(event.id):
-            return
-        if event.type == events.BLOCKED:
-            if not system.exists(publisher.prompt_marker(event)):
-                return  # tailbell was removed
-            news = dialog.news()
-            if news:
-                publisher.publish(news, settings)
-        time.sleep(_POLL_SECONDS)
+        banner, is_open = session.banner, session.awaits(event.id)
+        news = self._dialog.news() if self._dialog and is_open else None
+        if news:
+            publisher.publish(news, self._settings, may_wait=False)
+            return True
+
+        self._stands = banner is not None and banner.id == event.id
+        if banner and self._stands and self._settings.channels:
+            from .deliveries import Dispatch
+
+            self._dispatch = self._dispatch or Dispatch(banner, event, self._settings)
+            return self._serve(self._dispatch, session) or is_open
+        # A turn's end may lie behind a subagent's prompt, and stand once that is answered.
+        may_be_hidden = not (self._dialog or self._dispatch) and banner and banner.kind in events.PROMPT_KINDS
+        return is_open or bool(may_be_hidden)
+
+    def leave(self) -> None:
+        self._release_job()
+        if self._dispatch:
+            self._dispatch.close(withdraw=not self._stands)
+
+    def _serve(self, dispatch: "Dispatch", session: Session) -> bool:
+        event, settings = self._event, self._settings
+        job_may_end = self._is_awaited and (session.ended or batch.patience(event) > 0)
+        dispatch.tend(0.0 if job_may_end else settings.phone_delay)
+        if dispatch.is_sending:
+            return True
+        self._release_job()
+        if self._dialog or (event.pid and not session.ended and system.is_alive(event.pid)):
+            return dispatch.is_held or dispatch.can_withdraw
+        # Nothing may ever take this notice back, and a courier must not stay for good.
+        is_fresh = time.time() - event.time < settings.phone_delay + settings.max_age
+        return is_fresh and (dispatch.is_held or (dispatch.can_withdraw and not session.ended))
+
+    def _release_job(self) -> None:
+        if self._is_awaited:
+            self._is_awaited = False
+            system.remove(batch.marker(self._event))
 
 
 class _Dialog:

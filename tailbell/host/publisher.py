@@ -13,8 +13,12 @@ _MAY_RING = (events.STOPPED, events.FAILED, events.IDLED, events.TOLD, events.NO
 _MAX_TEXT = 400
 
 
-def publish(event: Event, settings: Settings) -> None:
-    """Fills in the event's id, time and host, unless it has them."""
+def publish(event: Event, settings: Settings, may_wait: bool = True) -> None:
+    """Fills in the event's id, time and host, unless it has them. Safe to call from any thread.
+
+    In a batch job it waits some seconds for the channels, if the event may be the job's last.
+    A caller that must never block, such as a follower, passes `may_wait=False`.
+    """
     event.id = event.id or home.new_id()
     event.time = event.time or time.time()
     event.host = event.host or system.hostname()
@@ -37,7 +41,7 @@ def publish(event: Event, settings: Settings) -> None:
         system.remove(prompt_marker(event))
         raise
 
-    if is_prompt or (settings.channels and (event.type in _MAY_RING or event.killed)):
+    if is_prompt:
         detach("courier", event)
     if event.type == events.ENDED:
         system.remove(watcher_marker(event))
@@ -46,6 +50,20 @@ def publish(event: Event, settings: Settings) -> None:
         if settings.slow_command_seconds or settings.background_agents:
             home.write(aside_marker(event), b"")
         _ensure_watcher(event)
+    if settings.channels:
+        _send_for_channels(event, settings, may_wait)
+
+
+def _send_for_channels(event: Event, settings: Settings, may_wait: bool) -> None:
+    from . import batch
+
+    in_job = batch.is_job(settings)
+    if event.type in _MAY_RING or event.killed:
+        if in_job:
+            home.write(batch.marker(event), b"")
+        detach("courier", event)
+    if in_job and may_wait:
+        batch.await_couriers(event)
 
 
 def prompt_marker(event: Event) -> str:
@@ -73,7 +91,8 @@ def _ensure_watcher(event: Event) -> None:
 
 def detach(role: str, event: Event) -> int:
     """Runs `run(event)` of the module `role` in a process that nobody waits for. Returns its pid."""
-    if sys.platform == "win32":
+    # Forking is the quickest, but safe only in a process as bare as the hook: a fork inherits other threads' locks.
+    if sys.platform == "win32" or "threading" in sys.modules:
         from . import spawn
 
         return spawn.start(role, event)

@@ -1,4 +1,4 @@
-"""Detached processes on Windows, which cannot fork."""
+"""Detached processes where a fork will not do: on Windows, and beside threads."""
 
 import subprocess
 import sys
@@ -18,8 +18,9 @@ def start(role: str, event: Event) -> int:
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        cwd=Path.home(),
-        creationflags=_DETACHED_PROCESS | _CREATE_NEW_PROCESS_GROUP,
+        cwd=Path.home().anchor,
+        start_new_session=True,
+        creationflags=_DETACHED_PROCESS | _CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0,
     )
     assert process.stdin
     with process.stdin as pipe:

@@ -1,0 +1,60 @@
+"""Holds a batch job open until its pushes are out: at a job's end Slurm kills detached processes too."""
+
+import time
+
+from ..core import events
+from ..core.events import Event
+from ..core.settings import Settings
+from . import agents, home, system
+from .system import bare_os
+
+_LONG_SECONDS = 15.0
+_SHORT_SECONDS = 4.0  # agents allow most hooks five
+_LATE_HOOK_SECONDS = 0.5  # `claude -p` does not wait for StopFailure before it runs SessionEnd
+_POLL_SECONDS = 0.05
+
+
+def is_job(settings: Settings) -> bool:
+    """Not a shell from `srun --pty` or `salloc`, which outlasts its agents."""
+    environ = settings.environ
+    return "SLURM_JOB_ID" in environ and "SLURM_PTY_PORT" not in environ and bool(settings.channels)
+
+
+def marker(event: Event) -> str:
+    """Exists while the event's courier has something to send."""
+    return f"{home.WAITING}/{_prefix(event)}{home.file_name(event.id)}"
+
+
+def patience(event: Event) -> float:
+    """How long the event's publisher may wait. Not at all if it cannot be the job's last."""
+    if event.subagent or event.type not in (events.STOPPED, events.FAILED, events.TOLD, events.ENDED):
+        return 0.0
+    if event.agent != "claude":
+        return _SHORT_SECONDS if event.agent in agents.NAMES else _LONG_SECONDS
+    if event.type == events.ENDED:
+        return _LONG_SECONDS
+    # A plugin's SessionEnd is cut short, whatever time it asks for.
+    return _SHORT_SECONDS if event.unattended and "CLAUDE_PLUGIN_ROOT" in home.ENVIRON else 0.0
+
+
+def await_couriers(event: Event) -> None:
+    seconds = patience(event)
+    if not seconds:
+        return
+    deadline = time.monotonic() + seconds
+    if event.type == events.ENDED and event.unattended:
+        time.sleep(_LATE_HOOK_SECONDS)
+    while _markers(event) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+    if event.type == events.ENDED:
+        for name in _markers(event):  # or a killed courier would hold up the session each time it is resumed
+            system.remove(f"{home.WAITING}/{name}")
+
+
+def _prefix(event: Event) -> str:
+    return f"sending.{home.file_name(event.session)}."
+
+
+def _markers(event: Event) -> "list[str]":
+    names = bare_os.listdir(home.WAITING) if system.exists(home.WAITING) else []
+    return [name for name in names if name.startswith(_prefix(event))]
