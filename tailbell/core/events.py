@@ -41,11 +41,13 @@ class Event(Origin):
     kind: str = ""  # BLOCKED, TOLD
     subagent: str = ""  # empty on the main thread
     tool: str = ""
-    call: str = ""  # pairs a prompt with its answer
+    call: str = ""  # pairs a prompt with its answer; where either has none, any will do
     wait: float = 0.0  # BLOCKED, FAILED: seconds in which it may still sort itself out
     guess: bool = False  # BLOCKED: inferred from a tool that has not finished
     reminder: bool = False  # BLOCKED: about a prompt that may be known already
+    supersedes: bool = False  # BLOCKED: the thread's earlier prompts are gone, though no hook said so
     unattended: bool = False
+    turn: str = ""  # STARTED: for an agent that reports the start of one turn several times
     follow_up: bool = False  # STARTED: by the agent itself, as background work reported
     agents: int = 0  # STOPPED: what still runs
     shells: int = 0

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 FOLLOW_UP_SECONDS = 1.0
 QUIET_AFTER_ANSWER_SECONDS = 10.0
+_TOGETHER_SECONDS = 2.0  # prompts this close are parallel, not one after the other
 _NEVER = float("-inf")
 _CARRIED = {"id", "time", "guess", "tool", "reason", "seconds", "text", "preview"}  # from an event to its notice
 
@@ -47,6 +48,8 @@ class Session:
         self._work_at = origin.time  # when this unbroken stretch of turns began
         self._done_at = _NEVER
         self._last_stop = Event(time=_NEVER)
+        self._turn = ""
+        self._may_recover = False  # from the latest error
 
     @property
     def banner(self) -> "Notice | None":
@@ -99,7 +102,7 @@ class Session:
             min_seconds = self.origin.min_seconds
 
         if event.type in (events.BLOCKED, events.ANSWERED, events.STOPPED):
-            self._drop_pending(events.ERROR)  # the agent went on, so it recovered
+            self._recover(event)
 
         if event.type == events.STARTED:
             self._start(event)
@@ -129,8 +132,9 @@ class Session:
         return None
 
     def _start(self, event: Event) -> None:
-        if event.subagent:
+        if event.subagent or (event.turn and event.turn == self._turn and self._state == notices.WORKING):
             return
+        self._turn = event.turn
         if event.follow_up:
             # Rule 5: turns that background agents cause, or that come back to back, are one piece of work.
             if self._state != notices.WORKING and event.time - self._last_stop.time >= FOLLOW_UP_SECONDS:
@@ -151,6 +155,8 @@ class Session:
         kind = event.kind if event.kind in events.PROMPT_KINDS else events.QUESTION
         if event.unattended:
             return self._notice(event, kind, withheld="nobody attends this run")
+        if event.supersedes:
+            self._supersede(event)
         since_answer = event.time - self._answered_at
         if self.ended and event.pid:
             return None  # a late hook
@@ -170,9 +176,16 @@ class Session:
         self._drop_pending(events.DONE)
         return None
 
+    def _supersede(self, event: Event) -> None:
+        """Or a prompt whose answer went unreported would keep the next one from ringing."""
+        for key, wait in list(self._prompts.items()):
+            if key[0] == event.subagent and event.time - wait.notice.time >= _TOGETHER_SECONDS:
+                self._answered_at = max(self._answered_at, wait.notice.time)  # at the earliest
+                self._close([key])
+
     def _answer(self, event: Event, call: str = "") -> None:
         """Rule 3: closes one call's prompt, or all of one thread's."""
-        keys = [key for key in self._prompts if key[0] == event.subagent and call in ("", key[1])]
+        keys = [key for key in self._prompts if key[0] == event.subagent and (not call or key[1] in ("", call))]
         if keys and self._prompt_banner:
             self._answered_at = event.time
         self._close(keys)
@@ -218,8 +231,16 @@ class Session:
             return notice.but(withheld="only a subagent failed")
         if self._state != notices.FAILED or not self._outcome:
             self._pending = _Pending(notice, event.wait, self._seen_at)
+            self._may_recover = event.wait > 0
             self.ripen(agents_now=event.time)
         return None
+
+    def _recover(self, event: Event) -> None:
+        """The agent went on, so an error that it might retry was none."""
+        self._drop_pending(events.ERROR)
+        if self._may_recover and self._state == notices.FAILED and not self.ended:
+            self._outcome = None
+            self._enter(notices.WORKING, event.time)
 
     def _interrupt(self, event: Event) -> None:
         # The watcher reports rest late, so this holds only for what began before it.

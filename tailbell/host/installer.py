@@ -11,7 +11,7 @@ from ..core.errors import TailbellError
 from . import agents, config_file, files, home, library, manifest
 from .agents import Agent
 from .files import Changes, pretty
-from .registration import Registration
+from .registration import DeclinedError, Registration
 
 
 def is_present(agent: Agent) -> bool:
@@ -52,6 +52,9 @@ def register(changes: Changes, agent: Agent, registration: Registration) -> bool
     memo = dict(entries.get(registration.path, {}), agent=agent.name)
     try:
         change = registration.add(changes, memo)
+    except DeclinedError as error:
+        print(f"{agent.label}: {error}. To ring through tailbell too, have it run: tailbell hook {agent.name}")
+        return True
     except TailbellError as error:
         print(f"tailbell: {agent.label}: {error}", file=sys.stderr)
         return False

@@ -3,20 +3,22 @@
 import contextlib
 import json
 import os
-from typing import Any
+import sys
+from typing import Any, Callable
 
 from ..core.errors import TailbellError
-from . import files
+from . import agents, files
+from .agents import is_ours
 from .files import Changes, pretty
 from .jsontext import JsonText, Path
 
-OUR_MARK = ".tailbell/hook.sh"
+_SCRIPT = ".tailbell/hook.sh"
 _BASH_TAILBELL_MARK = "tailbell-notify"
 _MAX_CHARACTERS = 4 << 20
 
 
 def hook_command(agent: str, gate: str = "", may_answer: bool = False) -> str:
-    """Names no home, interpreter or version, so it survives upgrades and synced settings.
+    """For Claude Code. Names no home, interpreter or version, so it survives upgrades and synced settings.
 
     TERM is ignored because `claude -p` sends it just after an error's hook starts. The script is
     sourced, to save starting a second shell. Whatever happens it exits 0, and only a hook that
@@ -24,8 +26,33 @@ def hook_command(agent: str, gate: str = "", may_answer: bool = False) -> str:
     """
     arguments = f"{agent} {gate}".strip()
     if may_answer:
-        return f"""(set -- {arguments}; . "$HOME/{OUR_MARK}") 2>/dev/null || true"""
-    return f"""trap '' TERM; (set -- {arguments}; . "$HOME/{OUR_MARK}") >/dev/null 2>&1 || true"""
+        return f"""(set -- {arguments}; . "$HOME/{_SCRIPT}") 2>/dev/null || true"""
+    return f"""trap '' TERM; (set -- {arguments}; . "$HOME/{_SCRIPT}") >/dev/null 2>&1 || true"""
+
+
+def posix_command(agent: str, gate: str = "") -> str:
+    """The same for other agents. They end a hook that hangs with TERM, and some paste $HOME in unescaped."""
+    # The gate would look at the session of a Claude Code that happened to start this agent.
+    arguments = f"{agent} {gate}; unset CLAUDE_CODE_SESSION_ID" if gate else agent
+    return f"(set -- {arguments}; . ~/{_SCRIPT}) >/dev/null 2>&1 || true"
+
+
+def powershell_command(agent: str) -> str:
+    """Has no double quotes, so it can be passed on inside them."""
+    python = "(Get-Content -Encoding UTF8 -LiteralPath ($HOME + '/.tailbell/python') -ErrorAction Stop)"
+    program = "import sys; sys.path.insert(0, sys.argv[1]); from tailbell.host.hook import main; main(sys.argv[2])"
+    run = f"& {python} -I -S -c '{program}' ($HOME + '/.tailbell/lib') {agent}"
+    return f"try {{ {run} *> $null }} catch {{ }}; exit 0"
+
+
+def shell_command(agent: str, gate: str = "") -> str:
+    """For an agent that runs hooks in bash, or on Windows in PowerShell."""
+    return powershell_command(agent) if sys.platform == "win32" else posix_command(agent, gate)
+
+
+def login_shell_command(agent: str, gate: str = "") -> str:
+    """For an agent that uses the user's shell, which may be fish or tcsh. `exec` keeps the agent as the parent."""
+    return powershell_command(agent) if sys.platform == "win32" else f"exec /bin/sh -c '{posix_command(agent, gate)}'"
 
 
 def hook_group(command: str, matcher: str = "", **options: object) -> "dict[str, Any]":
@@ -34,55 +61,122 @@ def hook_group(command: str, matcher: str = "", **options: object) -> "dict[str,
     return {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}
 
 
-class Registration:
-    """`memo` is kept between install and uninstall, for what only install could know."""
+class DeclinedError(TailbellError):
+    """The user has set the agent up in another way, which is no fault."""
 
-    path = ""
+
+class _UnparsableError(TailbellError):
+    pass
+
+
+class Registration:
+    """One file's part in it. `memo` is kept between install and uninstall, for what only install could know."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
 
     def add(self, changes: Changes, memo: "dict[str, Any]") -> "str | None":
         """Says what it changed, if anything."""
-        raise NotImplementedError
+        try:
+            original = self._read()
+            if not is_ours(original or ""):
+                memo.update(created=original is None, made_folders=_missing_folders(self.path))
+            text, change = self._with_hooks(original or "", memo)
+            return change if changes.write(self.path, text) else None
+        except DeclinedError:
+            raise
+        except (TailbellError, OSError) as error:
+            cause = f"{pretty(self.path)}: {error.strerror}" if isinstance(error, OSError) else error
+            mend = "Mend it and run tailbell install again."
+            advice = mend if isinstance(error, _UnparsableError) else f"Add this to it yourself:\n{self._by_hand()}"
+            raise TailbellError(f"{cause}. It was left as it is. {advice}") from None
 
     def remove(self, changes: Changes, memo: "dict[str, Any]") -> "str | None":
-        raise NotImplementedError
+        original = self._read()
+        if original is None or not is_ours(original):
+            return None
+        text = self._without_hooks(original, memo)
+        if text is not None:
+            changes.write(self.path, text)
+        else:
+            changes.remove(os.path.realpath(self.path))
+            for folder in memo.get("made_folders", ()):
+                with contextlib.suppress(OSError):  # the agent has moved in since
+                    os.rmdir(folder)
+        return f"removed the hooks from {pretty(self.path)}"
 
     def is_current(self) -> bool:
         return self.add(Changes(dry_run=True), {}) is None
+
+    def _read(self) -> "str | None":
+        text = files.read_text(self.path)
+        if text and len(text) > _MAX_CHARACTERS:
+            raise TailbellError(f"{pretty(self.path)} is over the limit of {_MAX_CHARACTERS >> 20} MB")
+        return text
+
+    def _with_hooks(self, text: str, memo: "dict[str, Any]") -> "tuple[str, str]":
+        """The new text, and how to report the change."""
+        raise NotImplementedError
+
+    def _without_hooks(self, text: str, memo: "dict[str, Any]") -> "str | None":
+        """None if the file is to go."""
+        raise NotImplementedError
+
+    def _by_hand(self) -> str:
+        """What to paste into a file that cannot be edited."""
+        raise NotImplementedError
+
+
+class OwnFile(Registration):
+    """A file of tailbell's, in a folder from which the agent loads every one."""
+
+    def __init__(self, path: str, text: str) -> None:
+        super().__init__(path)
+        self._text = text
+
+    def _with_hooks(self, text: str, memo: "dict[str, Any]") -> "tuple[str, str]":
+        if not (memo.get("created") or is_ours(text)):
+            raise _UnparsableError(f"{pretty(self.path)} is not tailbell's, and needs another name")
+        return self._text, f"registered in {pretty(self.path)}"
+
+    def _without_hooks(self, text: str, memo: "dict[str, Any]") -> None:
+        return None
+
+    def _by_hand(self) -> str:
+        return self._text
 
 
 class HookFile(Registration):
     """A JSON file of the user's with a list of entries per event under "hooks"."""
 
-    def __init__(self, path: str, entries: "dict[str, Any]", comments: bool = False) -> None:
-        self.path = path
+    def __init__(self, path: str, entries: "dict[str, Any]", comments: bool = False, version: int = 0) -> None:
+        super().__init__(path)
         self._entries = entries
         self._comments = comments  # whether the agent allows them
+        self._version = version  # of the format, if the agent wants it stated
 
-    def add(self, changes: Changes, memo: "dict[str, Any]") -> "str | None":
+    def settings(self) -> "dict[str, Any]":
+        """What the file holds; nothing if it cannot be read."""
         try:
-            return self._add(changes, memo)
-        except (TailbellError, OSError) as error:
-            cause = f"{pretty(self.path)}: {error.strerror}" if isinstance(error, OSError) else error
-            snippet = json.dumps({"hooks": self._entries}, indent=2)
-            mend = "Mend it and run tailbell install again."
-            advice = mend if isinstance(error, _UnparsableError) else f"Add this to it yourself:\n{snippet}"
-            raise TailbellError(f"{cause}. It was left as it is. {advice}") from None
+            return dict(self._parse(self._read() or "").value)
+        except (TailbellError, OSError):
+            return {}
 
-    def _add(self, changes: Changes, memo: "dict[str, Any]") -> "str | None":
-        original = files.read_text(self.path)
-        document = self._parse(original)
-        if OUR_MARK not in document.text:
+    def _with_hooks(self, text: str, memo: "dict[str, Any]") -> "tuple[str, str]":
+        document = self._parse(text)
+        if not is_ours(text):
             # What is empty now must stay, as it is written, when tailbell goes.
             empty = [path for path in _containers(document) if not _at(document, path)]
             memo["empty"] = {
                 "/".join(path): document.source(path) for path in empty if "/" not in document.source(path)
             }
-            memo["blank"] = original if original is not None and not original.strip() else None
-            memo["created"] = original is None
-            memo["made_folder"] = not os.path.isdir(os.path.dirname(self.path))
+            memo["blank"] = None if memo["created"] or text.strip() else text
+            memo["versioned"] = bool(self._version) and "version" not in document.value
 
-        replaced = _strip(document, _BASH_TAILBELL_MARK, {})
-        _strip(document, OUR_MARK, self._entries)
+        replaced = _strip(document, lambda command: _BASH_TAILBELL_MARK in command, {})
+        _strip(document, is_ours, self._entries)
+        if self._version and "version" not in document.value:
+            document.append([], self._version, key="version")
         if "hooks" not in document.value:
             document.append([], {}, key="hooks")
         for event, entry in self._entries.items():
@@ -90,40 +184,31 @@ class HookFile(Registration):
                 document.append(["hooks"], [entry], key=event)
             elif entry not in document.value["hooks"][event]:
                 document.append(["hooks", event], entry)  # last: Codex trusts hooks by their position
-        if not changes.write(self.path, document.text):
-            return None
         also = f", in place of {replaced} of the bash tailbell's (tailbell-notify)" if replaced else ""
-        return f"registered {len(self._entries)} hooks in {pretty(self.path)}{also}"
+        return document.text, f"registered {len(self._entries)} hooks in {pretty(self.path)}{also}"
 
-    def remove(self, changes: Changes, memo: "dict[str, Any]") -> "str | None":
-        original = files.read_text(self.path)
-        if original is None or OUR_MARK not in original:
-            return None
-        document, were_empty = self._parse(original), memo.get("empty", {})
-        _strip(document, OUR_MARK, {}, were_empty)
+    def _without_hooks(self, text: str, memo: "dict[str, Any]") -> "str | None":
+        document, were_empty = self._parse(text), memo.get("empty", {})
+        _strip(document, is_ours, {}, were_empty)
         if document.value.get("hooks") == {} and "hooks" not in were_empty:
             document.remove(["hooks"])
+        added_since = memo.get("created") and document.value.get("hooks")
+        if memo.get("versioned") and "version" in document.value and not added_since:
+            document.remove(["version"])
         for path in _containers(document):
             if not _at(document, path) and "/".join(path) in were_empty:
                 document.overwrite(path, were_empty["/".join(path)])
+        if not document.value and memo.get("created"):
+            return None
+        return document.text if document.value or memo.get("blank") is None else str(memo["blank"])
 
-        if document.value or not (memo.get("created") or memo.get("blank") is not None):
-            changes.write(self.path, document.text)
-        elif memo.get("created"):
-            changes.remove(os.path.realpath(self.path))
-            if memo.get("made_folder"):
-                with contextlib.suppress(OSError):  # the agent has moved in since
-                    os.rmdir(os.path.dirname(self.path))
-        else:
-            changes.write(self.path, memo["blank"])
-        return f"removed the hooks from {pretty(self.path)}"
+    def _by_hand(self) -> str:
+        return json.dumps({"hooks": {event: [entry] for event, entry in self._entries.items()}}, indent=2)
 
-    def _parse(self, text: "str | None") -> JsonText:
+    def _parse(self, text: str) -> JsonText:
         name = pretty(self.path)
-        if text and len(text) > _MAX_CHARACTERS:
-            raise TailbellError(f"{name} is over the limit of {_MAX_CHARACTERS >> 20} MB")
         try:
-            document = JsonText(text if text and text.strip() else "{}\n", self._comments)
+            document = JsonText(text if text.strip() else "{}\n", self._comments)
         except json.JSONDecodeError as error:
             raise _UnparsableError(f"{name}, line {error.lineno}, column {error.colno}: {error.msg}") from None
         if not isinstance(document.value, dict):
@@ -137,8 +222,10 @@ class HookFile(Registration):
         return document
 
 
-class _UnparsableError(TailbellError):
-    pass
+def _missing_folders(path: str) -> "list[str]":
+    """Innermost first."""
+    folder = os.path.dirname(os.path.abspath(path))
+    return [] if os.path.lexists(folder) or folder == path else [folder, *_missing_folders(folder)]
 
 
 def _containers(document: JsonText) -> "list[list[str]]":
@@ -155,8 +242,13 @@ def _at(document: JsonText, path: Path) -> object:
     return value
 
 
-def _strip(document: JsonText, mark: str, keep: "dict[str, Any]", were_empty: "dict[str, str] | None" = None) -> int:
-    """Removes the hooks whose command has `mark`, but for one entry per event that is as in `keep`."""
+def _strip(
+    document: JsonText,
+    wanted: "Callable[[str], bool]",
+    keep: "dict[str, Any]",
+    were_empty: "dict[str, str] | None" = None,
+) -> int:
+    """Removes the hooks whose command is `wanted`, but for one entry per event that is as in `keep`."""
     removed = 0
     for event, entries in list(document.value.get("hooks", {}).items()):
         if not isinstance(entries, list):
@@ -166,7 +258,7 @@ def _strip(document: JsonText, mark: str, keep: "dict[str, Any]", were_empty: "d
         for index, entry in reversed(list(enumerate(entries))):
             grouped = isinstance(entry, dict) and isinstance(entry.get("hooks"), list)
             hooks = entry["hooks"] if grouped else [entry]
-            ours = [place for place, hook in enumerate(hooks) if index != kept and _has_mark(hook, mark)]
+            ours = [place for place, hook in enumerate(hooks) if index != kept and wanted(agents.text(hook, "command"))]
             removed += len(ours)
             if ours and len(ours) == len(hooks):
                 document.remove(["hooks", event, index])
@@ -177,7 +269,3 @@ def _strip(document: JsonText, mark: str, keep: "dict[str, Any]", were_empty: "d
         if emptied and event not in keep and f"hooks/{event}" not in (were_empty or {}):
             document.remove(["hooks", event])
     return removed
-
-
-def _has_mark(hook: object, mark: str) -> bool:
-    return isinstance(hook, dict) and mark in str(hook.get("command", ""))

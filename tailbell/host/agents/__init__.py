@@ -2,9 +2,9 @@
 
 from ...core.errors import TailbellError
 from ...core.events import Event
-from ...core.records import Record, to_json
+from ...core.records import Record, from_json, to_json
 from ...core.settings import Settings
-from .. import home, place
+from .. import home, place, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,8 +14,11 @@ if TYPE_CHECKING:
 
     Payload: TypeAlias = dict[str, Any]
 
-NAMES = ("claude",)  # those that `install` can register with
+# Those that `install` can register with.
+NAMES = ("claude", "codex", "gemini", "qwen", "copilot", "opencode", "cursor", "aider")
 WAITING, WORKING, RESTING = "waiting", "working", "resting"
+RIVAL_HOOK_SECONDS = 1.5
+_OUR_MARKS = (".tailbell/hook.sh", "tailbell.host.hook")
 
 
 class Status(Record):
@@ -43,6 +46,10 @@ class Agent:
         """Paths, any of which shows that the agent is installed. Its command on PATH does too."""
         return []
 
+    def hook_file(self) -> str:
+        """Where its hooks are registered."""
+        raise NotImplementedError
+
     def registration(self) -> "Registration":
         raise NotImplementedError
 
@@ -69,6 +76,33 @@ def load(name: str) -> Agent:
 
 def of(event: Event) -> Agent:
     return load(event.agent if event.agent in NAMES else "generic")
+
+
+def is_ours(command: str) -> bool:
+    """Whether the text holds a command that `install` wrote."""
+    return any(mark in command for mark in _OUR_MARKS)
+
+
+def has_rival(*settings_files: str) -> bool:
+    """Whether someone else's PermissionRequest hook may answer before a person could."""
+    groups = [group for path in settings_files for group in objects(json_file(path).get("hooks"), "PermissionRequest")]
+    commands = [text(hook, "command") for group in groups for hook in objects(group, "hooks")]
+    return not all(is_ours(command) or "tailbell hook " in command for command in commands)
+
+
+def json_file(path: str) -> "Payload":
+    return from_json(system.read(path)) or {}
+
+
+def objects(parent: object, key: str) -> "list[Payload]":
+    """The objects in a field that should be a list of them."""
+    items = parent.get(key) if isinstance(parent, dict) else None
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def first_question(parent: object) -> str:
+    questions = objects(parent, "questions")
+    return text(questions[0], "question") if questions else ""
 
 
 def text(payload: object, key: str) -> str:

@@ -2,22 +2,34 @@
 
 from ...core import events
 from ...core.events import Event
-from ...core.records import from_json
 from ...core.settings import Settings
 from .. import home, system
-from . import RESTING, WAITING, WORKING, Agent, Status, call_digest, code, text
+from . import (
+    RESTING,
+    RIVAL_HOOK_SECONDS,
+    WAITING,
+    WORKING,
+    Agent,
+    Status,
+    call_digest,
+    code,
+    first_question,
+    has_rival,
+    is_ours,
+    json_file,
+    load,
+    objects,
+    text,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from ..registration import Registration
     from . import Payload
 
 QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 _INSTANT_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "Glob", "Grep")
 _INSTANT_SECONDS = 4.0
-_RIVAL_HOOK_SECONDS = 1.5
 _REMINDERS = {
     "permission_prompt": events.PERMISSION,
     "elicitation_dialog": events.QUESTION,
@@ -49,6 +61,11 @@ class ClaudeCode(Agent):
     label = "Claude Code"
 
     def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
+        sender = _sender(payload)
+        if sender != self.name:
+            guest = load(sender)
+            reports_itself = is_ours(system.read(guest.hook_file()).decode("utf-8", "replace"))
+            return None if reports_itself else guest.translate(payload, settings, parent_pid)
         event = _event(payload, settings)
         if event is None:
             return None
@@ -69,7 +86,7 @@ class ClaudeCode(Agent):
 
     def status(self, event: Event) -> "Status | None":
         """From a file that is undocumented, so nothing about it is taken on trust."""
-        file = from_json(system.read(_status_file(event.pid))) or {}
+        file = json_file(_status_file(event.pid))
         state, millis = _STATES.get(text(file, "status")), file.get("statusUpdatedAt", file.get("updatedAt"))
         if state is None or file.get("sessionId", event.session) != event.session:
             return None
@@ -80,6 +97,9 @@ class ClaudeCode(Agent):
         extensions = (f"{editor}/extensions/anthropic.claude-code-*" for editor in (".vscode", ".vscode-server"))
         return [folder(), *(f"{home.USER}/{path}" for path in (*others, *extensions))]
 
+    def hook_file(self) -> str:
+        return folder() + "/settings.json"
+
     def registration(self) -> "Registration":
         from ..registration import HookFile, hook_command, hook_group
 
@@ -89,13 +109,13 @@ class ClaudeCode(Agent):
         if settings.approve:
             command = hook_command(self.name, "approve", may_answer=True)
             groups["PermissionRequest"]["hooks"] += hook_group(command, timeout=int(settings.approve_ttl) + 30)["hooks"]
-        return HookFile(folder() + "/settings.json", groups)
+        return HookFile(self.hook_file(), groups)
 
     def obstacles(self) -> "list[str]":
         return [
             f"hooks are turned off: remove disableAllHooks from {path}"
             for path in _settings_files()
-            if _json_file(path).get("disableAllHooks")
+            if json_file(path).get("disableAllHooks")
         ]
 
 
@@ -119,7 +139,8 @@ def _event(payload: "Payload", settings: Settings) -> "Event | None":
         return _before_tool(payload)
     if name == "PermissionRequest":
         prompt = _tool_prompt(payload)
-        return prompt.but(wait=_RIVAL_HOOK_SECONDS) if prompt.kind == events.PERMISSION and _has_rival() else prompt
+        may_be_answered = prompt.kind == events.PERMISSION and has_rival(*_settings_files())
+        return prompt.but(wait=RIVAL_HOOK_SECONDS) if may_be_answered else prompt
     if name == "Elicitation":
         return Event(type=events.BLOCKED, kind=events.QUESTION, call=_form(payload), preview=text(payload, "message"))
     if name == "ElicitationResult":
@@ -155,9 +176,7 @@ def _tool_prompt(payload: "Payload") -> Event:
     tool, given = code(payload, "tool_name"), payload.get("tool_input")
     event = Event(type=events.BLOCKED, call=_call(payload))
     if tool in QUESTION_TOOLS:
-        questions = _objects(given, "questions")
-        preview = text(questions[0], "question") if questions else text(given, "plan")
-        return event.but(kind=events.QUESTION, preview=preview)
+        return event.but(kind=events.QUESTION, preview=first_question(given) or text(given, "plan"))
     preview = text(given, "command") or text(given, "file_path") or text(given, "url")
     return event.but(kind=events.PERMISSION, tool=tool, preview=preview)
 
@@ -192,13 +211,13 @@ def _after_subagent(payload: "Payload", settings: Settings) -> "Event | None":
     if not subagent:
         return None
     # Claude Code's own helpers, and agents in the foreground, are not in this list.
-    if settings.background_agents and any(task.get("id") == subagent for task in _objects(payload, "background_tasks")):
+    if settings.background_agents and any(task.get("id") == subagent for task in objects(payload, "background_tasks")):
         return Event(type=events.NOTED, reason="background_agent")
     return Event(type=events.ANSWERED)
 
 
 def _stop(payload: "Payload") -> Event:
-    tasks = _objects(payload, "background_tasks")
+    tasks = objects(payload, "background_tasks")
     running = [text(task, "type") for task in tasks if task.get("status", "running") in ("running", "pending")]
     agents, monitors = running.count("subagent") + running.count("workflow"), running.count("monitor")
     return Event(
@@ -206,31 +225,29 @@ def _stop(payload: "Payload") -> Event:
         agents=agents,
         monitors=monitors,
         shells=len(running) - agents - monitors,  # an unknown type may never end, like a server
-        schedules=len(_objects(payload, "session_crons")),
+        schedules=len(objects(payload, "session_crons")),
     )
 
 
-def _has_rival() -> bool:
-    """Whether another PermissionRequest hook may answer before a person could."""
-    groups = [
-        group for path in _settings_files() for group in _objects(_json_file(path).get("hooks"), "PermissionRequest")
-    ]
-    return any(".tailbell/" not in text(hook, "command") for group in groups for hook in _objects(group, "hooks"))
+def _sender(payload: "Payload") -> str:
+    """Other agents run or import Claude Code's hooks. Variables cannot tell, since agents start each other."""
+    if "cursor_version" in payload:
+        return "cursor"
+    folder, _, transcript = text(payload, "transcript_path").replace("\\", "/").rpartition("/")
+    if transcript.startswith("rollout-"):
+        return "codex"
+    if "timestamp" in payload:
+        if folder.endswith("/chats"):
+            return "gemini" if transcript.startswith("session-") else "qwen"
+        if transcript in ("", "events.jsonl") or "copilot-chat" in folder:
+            return "copilot"
+    return "claude"
 
 
 def _settings_files() -> "list[str]":
     project = _launched_in()
     names = ("settings.json", "settings.local.json") if project else ()
-    return [folder() + "/settings.json", *(f"{project}/.claude/{name}" for name in names)]
-
-
-def _json_file(path: str) -> "dict[str, Any]":
-    return from_json(system.read(path)) or {}
-
-
-def _objects(parent: object, key: str) -> "list[dict[str, Any]]":
-    items = parent.get(key) if isinstance(parent, dict) else None
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    return [AGENT.hook_file(), *(f"{project}/.claude/{name}" for name in names)]
 
 
 def _launched_in() -> str:

@@ -1,0 +1,149 @@
+"""Codex CLI, through its hooks. Its `notify` setting is left alone: that also fires for hidden threads."""
+
+from ...core import events
+from ...core.events import Event
+from ...core.settings import Settings
+from .. import home, system
+from . import Agent, call_digest, code, first_question, is_ours, json_file, objects, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..registration import Registration
+    from . import Payload
+
+_QUESTION_TOOL = "request_user_input"
+_REVIEWER_SECONDS = 4.0
+
+# Event, matcher, and when hook.sh starts Python.
+HOOKS = (
+    ("UserPromptSubmit", "", ""),
+    ("PreToolUse", _QUESTION_TOOL, ""),
+    ("PermissionRequest", "", ""),
+    ("PostToolUse", "", "if-waiting"),
+    ("SubagentStop", "", "if-waiting"),
+    ("Stop", "", ""),
+    ("Interrupt", "", ""),
+    ("SessionEnd", "", ""),
+)
+_PLAIN = {
+    "UserPromptSubmit": events.STARTED,
+    "SubagentStop": events.ANSWERED,
+    "Stop": events.STOPPED,
+    "Interrupt": events.INTERRUPTED,
+    "SessionEnd": events.ENDED,
+}
+
+
+class Codex(Agent):
+    name = "codex"
+    label = "Codex"
+    advice = 'Start codex and trust the hooks when it says "Hooks need review", or in /hooks. Until then none runs.'
+
+    def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
+        event = _event(payload)
+        if event is None:
+            return None
+        self.sign(event, text(payload, "session_id"), text(payload, "cwd"))
+        event.subagent, event.pid = text(payload, "agent_id"), parent_pid
+        if event.subagent and event.type == events.INTERRUPTED:
+            event.type = events.ANSWERED
+        if event.kind == events.PERMISSION:
+            reviewer = _reviewer(event.folder)
+            event.unattended = reviewer not in ("", "user")
+            event.wait = 0.0 if reviewer else _REVIEWER_SECONDS
+        # The shared daemon has the variables of whichever terminal started it.
+        arguments = system.read(f"/proc/{parent_pid}/cmdline")
+        if not arguments or b"app-server" in arguments.split(b"\0"):
+            event.place = {}
+        return event
+
+    def traces(self) -> "list[str]":
+        return [_folder(), home.USER + "/.vscode*/extensions/openai.chatgpt-*"]
+
+    def hook_file(self) -> str:
+        return _folder() + "/hooks.json"
+
+    def registration(self) -> "Registration":
+        from ..registration import HookFile, hook_group, login_shell_command
+
+        # Codex allows 3 s at most at an interrupt or the end. Any change here costs the user a new review.
+        groups = {
+            name: hook_group(login_shell_command(self.name, gate), matcher, timeout=3) for name, matcher, gate in HOOKS
+        }
+        return HookFile(self.hook_file(), groups)
+
+    def obstacles(self) -> "list[str]":
+        path = _folder() + "/config.toml"
+        config = _toml(path)
+        if "false" in (config.get("features.hooks"), config.get("features.codex_hooks")):
+            return [f"hooks are turned off: remove hooks = false from [features] in {path}"]
+        states = {key.rpartition("hooks.json:")[2]: value for key, value in config.items() if self._is_state(key)}
+        positions = self._positions()
+        if any(states.get(position + ".enabled") == "false" for position in positions):
+            return ["some of tailbell's hooks are turned off: turn them on in codex, under /hooks"]
+        return [] if all(position + ".trusted_hash" in states for position in positions) else [self.advice]
+
+    def _is_state(self, key: str) -> bool:
+        import os
+
+        paths = (self.hook_file(), os.path.realpath(self.hook_file()), os.path.realpath(_folder()) + "/hooks.json")
+        return key.startswith(tuple(f"hooks.state.{path}:".replace("\\", "/") for path in paths))
+
+    def _positions(self) -> "list[str]":
+        """Codex's names for tailbell's hooks, such as "user_prompt_submit:0:0"."""
+        hooks = json_file(self.hook_file()).get("hooks")
+        return [
+            "".join(f"_{char.lower()}" if char.isupper() else char for char in name)[1:] + f":{outer}:{inner}"
+            for name, _, _ in HOOKS
+            for outer, group in enumerate(objects(hooks, name))
+            for inner, hook in enumerate(objects(group, "hooks"))
+            if is_ours(text(hook, "command"))
+        ]
+
+
+AGENT = Codex()
+
+
+def _folder() -> str:
+    return home.ENVIRON.get("CODEX_HOME") or home.USER + "/.codex"
+
+
+def _event(payload: "Payload") -> "Event | None":
+    name, tool, given = text(payload, "hook_event_name"), code(payload, "tool_name"), payload.get("tool_input")
+    if name == "PreToolUse" and tool == _QUESTION_TOOL:
+        prompt = Event(kind=events.QUESTION, preview=first_question(given))
+    elif name == "PermissionRequest":
+        prompt = Event(kind=events.PERMISSION, tool=tool, preview=text(given, "command"))
+    elif name == "PostToolUse":
+        return Event(type=events.ANSWERED, call=_call(tool, given))
+    else:
+        return Event(type=_PLAIN[name]) if name in _PLAIN else None
+    return prompt.but(type=events.BLOCKED, call=_call(tool, given), supersedes=True)
+
+
+def _call(tool: str, given: object) -> str:
+    """A PermissionRequest has no call id, and adds a description to a command."""
+    return tool if tool == _QUESTION_TOOL else call_digest(tool, text(given, "command") or given)
+
+
+def _reviewer(project: str) -> str:
+    """Who answers permission requests, if the settings leave no doubt. The payload is the same either way."""
+    config = dict(_toml(_folder() + "/config.toml"), **_toml(project + "/.codex/config.toml"))
+    reviewer = config.get("approvals_reviewer", "")
+    in_profiles = {value for key, value in config.items() if key.endswith(".approvals_reviewer")}
+    return "" if in_profiles - {reviewer} or config.get("approval_policy") == "untrusted" else reviewer
+
+
+def _toml(path: str) -> "dict[str, str]":
+    """The one-word values of a TOML file, by dotted key, without quotes. A host has no TOML library."""
+    values, table = {}, ""
+    content = system.read(path).decode("utf-8", "replace").lstrip("\ufeff")
+    for quotes in ('"""', "'''"):
+        content = "".join(content.split(quotes)[::2])  # long strings can look like anything
+    for line in content.replace('"', "").replace("'", "").replace("\\\\", "/").replace("\\", "/").splitlines():
+        key, equals, value = (part.strip() for part in line.partition(" #")[0].partition("="))
+        if key.startswith("["):
+            table = line.partition(" #")[0].strip(" \t[]") + "."
+        elif equals and not key.startswith("#"):
+            values[table + key] = value
+    return values
