@@ -5,6 +5,8 @@ from .notices import Notice
 from .outlet import Banner
 from .settings import Settings
 
+SLURM = "slurm"  # stands in for the agent of a batch job
+
 _MAX_TITLE, _MAX_BODY, _MAX_NAME = 120, 400, 60
 _NAMED_PROJECTS = 8
 
@@ -37,10 +39,20 @@ _REASONS = {
     "server_error": ("server error", "服务器错误"),
     "slow_command": ("a slow command ended", "一条耗时的命令已结束"),
     "background_agent": ("a background agent ended", "一个后台代理已结束"),
-    "job_timeout": ("timed out", "已超时"),
-    "job_out_of_memory": ("out of memory", "内存不足"),
-    "job_cancelled": ("cancelled", "已取消"),
+    "exit": ("exit status {}", "退出状态 {}"),
+    "signal": ("signal {}", "信号 {}"),
     "unknown": ("", ""),
+}
+# Each for a job, and for a number of an array's tasks.
+_JOB_ENDS = {
+    "job_completed": (("completed", "已完成"), ("{} completed", "{} 个已完成")),
+    "job_failed": (("failed", "出错了"), ("{} failed", "{} 个出错")),
+    "job_timeout": (("timed out", "已超时"), ("{} timed out", "{} 个超时")),
+    "job_out_of_memory": (("ran out of memory", "内存不足"), ("{} out of memory", "{} 个内存不足")),
+    "job_cancelled": (("was cancelled", "已取消"), ("{} cancelled", "{} 个已取消")),
+    "job_preempted": (("was preempted", "被抢占"), ("{} preempted", "{} 个被抢占")),
+    "job_node_failed": (("lost its node", "所在节点故障"), ("{} lost a node", "{} 个遇到节点故障")),
+    "job_unknown": (("ended; Slurm has forgotten how", "已结束，Slurm 已无其记录"), ("{} unknown", "{} 个结果未知")),
 }
 
 
@@ -65,15 +77,22 @@ class Wording:
         project, host = plain(notice.project, _MAX_NAME), plain(notice.host, _MAX_NAME)
         agent = plain(notice.label or notice.agent, _MAX_NAME)
         took = self.duration(notice.seconds) if notice.seconds >= 0 else ""
-        reason = _REASONS.get(notice.reason, (notice.reason.replace("_", " "),) * 2)[self._column()]
-        details = [self._say("on", agent, host) if agent else host, tag(notice.session), notice.tool]
+        reason = ", ".join(map(self._reason, notice.reason.split(",")))
+        session = "" if notice.agent == SLURM else tag(notice.session)  # a job's label has its id
+        details = [self._say("on", agent, host) if agent else host, session, notice.tool]
 
         if notice.kind == events.INFO:
             headline = notice.text or reason
             details += [took, notice.text if len(notice.text) > _MAX_NAME else ""]
         elif notice.kind == events.DONE:
-            headline = self._say("done in", took) if took else self._say("done")
-            details += [notice.text]
+            headline = _about(notice, self._say("done in", took) if took else self._say("done"))
+            details += [reason]
+        elif notice.reason in _JOB_ENDS:
+            headline = _about(notice, reason)
+            details += [took]
+        elif notice.kind == events.ERROR:
+            headline = _about(notice, self._say("error"))
+            details += [reason, took]
         else:
             headline = self._say("guess" if notice.guess else notice.kind)
             details += [reason, notice.text, took]
@@ -116,6 +135,12 @@ class Wording:
                 return self._say(phrase, whole // large, whole % large // small)
         return self._say("seconds", whole)
 
+    def _reason(self, reason: str) -> str:
+        """A code, perhaps with a number: "rate_limit", "exit=3", "job_failed=2"."""
+        code, _, number = reason.partition("=")
+        phrases = _JOB_ENDS[code][bool(number)] if code in _JOB_ENDS else _REASONS.get(code)
+        return phrases[self._column()].format(number) if phrases else reason.replace("_", " ")
+
     def _say(self, phrase: str, *values: object) -> str:
         return _PHRASES[phrase][self._column()].format(*values)
 
@@ -123,6 +148,11 @@ class Wording:
         environ = self._settings.environ
         locale = environ.get("LC_ALL") or environ.get("LC_MESSAGES") or environ.get("LANG") or ""
         return int((self._language or self._settings.language or locale).startswith("zh"))
+
+
+def _about(notice: Notice, outcome: str) -> str:
+    """The text of a finish or an error is the name of a program or a job."""
+    return f"{plain(notice.text, _MAX_NAME)} {outcome}".lstrip()
 
 
 def _fill(template: str, fields: "dict[str, str]") -> str:

@@ -1,11 +1,64 @@
-"""Learns from Slurm how submitted jobs ended."""
+"""Has Slurm asked, once a minute, how submitted jobs ended.
 
+The asking is a short process of its own, so that a slow Slurm never holds up the follower.
+"""
+
+import os
+import sys
+import time
+
+from ..core import events
 from ..core.events import Event
+from . import faults, home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+FOLDER = home.JOURNAL + "/jobs-v1"  # the format's version
+_INTERVAL_SECONDS = 60.0
+_FIRST_LOOK_SECONDS = 10.0  # a job with a typo in it has failed by then
+_DEADLINE_SECONDS = 600.0
+_LOOK = "import sys; sys.path.insert(0, sys.argv[1]); from tailbell.host import open_jobs; open_jobs.look()"
+
+
+def file_names() -> "list[str]":
+    try:
+        return [name for name in os.listdir(FOLDER) if name.endswith(".json")]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
 
 
 class JobWatch:
+    def __init__(self) -> None:
+        self._due = 0.0
+        self._asked_at = float("-inf")
+        self._asking: "Popen[bytes] | None" = None
+
     def feed(self, event: Event) -> None:
         """Sees every event of the journal."""
+        if event.type == events.SUBMITTED:
+            soon = max(time.monotonic() + _FIRST_LOOK_SECONDS, self._asked_at + _INTERVAL_SECONDS)
+            self._due = min(self._due, soon)
 
     def tend(self) -> None:
         """Called ten times a second; never blocks."""
+        now = time.monotonic()
+        if self._asking and self._asking.poll() is None:
+            if now - self._asked_at > _DEADLINE_SECONDS:
+                self._asking.kill()
+        elif now >= self._due:
+            self._due = now + _INTERVAL_SECONDS
+            try:
+                if file_names():
+                    self._asked_at, self._asking = now, _ask()
+            except OSError as error:
+                faults.note("jobs", error)
+
+
+def _ask() -> "Popen[bytes]":
+    from subprocess import DEVNULL, Popen  # most followers never need it
+
+    library = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    command = [sys.executable, "-I", "-S", "-c", _LOOK, library]
+    return Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, cwd="/")

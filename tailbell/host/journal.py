@@ -10,23 +10,41 @@ from . import home, system
 from .system import bare_os
 
 SEGMENTS = home.JOURNAL + "/v1"  # the format's version
+EXTENSION = ".jsonl"
 SLICE_SECONDS = 3600
 KEEP_SLICES = 8 * 24
 _PRUNED_AT_ONCE = 100  # the agent waits meanwhile
 
 
 def suffix(host: str) -> str:
-    return f".{home.file_name(host)}.jsonl"
+    """How the name of every segment with that host's events ends."""
+    return f".{home.file_name(host)}{EXTENSION}"
 
 
 def append(event: Event) -> None:
-    hour = int(event.time // SLICE_SECONDS)
-    path = f"{SEGMENTS}/{hour:07d}{suffix(event.host)}"
-    is_new = not system.exists(path)
+    # A job's end may be written on another node than its start. That is HOUR~WRITER.HOST.jsonl, and is read later.
+    writer = system.hostname()
+    proxy = "" if writer == event.host else "~" + home.file_name(writer)
+    path = f"{SEGMENTS}/{_slice(event.time)}{proxy}{suffix(event.host)}"
+    if not system.exists(path):
+        _prune(event.time)  # first, since it may make room under a full quota
     # The leading newline keeps this event apart from one that a full disk tore.
     home.write(path, b"\n" + to_json(event).encode() + b"\n", bare_os.O_APPEND)
     bare_os.utime(home.JOURNAL)  # all that an idle reader looks at
-    if is_new:
-        oldest_kept = f"{hour - KEEP_SLICES:07d}"
-        for name in sorted(name for name in bare_os.listdir(SEGMENTS) if name < oldest_kept)[:_PRUNED_AT_ONCE]:
-            system.remove(f"{SEGMENTS}/{name}")
+
+
+def _slice(time: float) -> str:
+    return f"{int(time // SLICE_SECONDS):07d}"
+
+
+def _prune(now: float) -> None:
+    try:
+        bare_os.utime(home.JOURNAL)
+        # By the file server's clock too, or one node that is a month ahead would delete everything.
+        oldest_kept = _slice(min(now, bare_os.stat(home.JOURNAL).st_mtime) - KEEP_SLICES * SLICE_SECONDS)
+        names = bare_os.listdir(SEGMENTS)
+    except OSError:
+        return  # the next new segment tries again
+    old = sorted(name for name in names if name < oldest_kept and name.endswith(EXTENSION))
+    for name in old[:_PRUNED_AT_ONCE]:
+        system.remove(f"{SEGMENTS}/{name}")

@@ -1,134 +1,135 @@
 """Reading the journal as it grows, through NFS's caches, at a cost that does not grow with it.
 
-`stat` can be a minute stale on NFS, but opening a file or folder asks the server. So this opens
-what it looks at, and reads where others would trust a size.
+An idle reader looks at one folder, which every writer touches. No error ends it: what could not
+be read is tried again.
 """
 
+import contextlib
 import os
 import sys
 import time
 
 from ..core.events import Event
 from ..core.records import from_json
-from . import home, journal
+from . import home, journal, system
+from .segment import Segment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterator
 
-MAX_LINE_BYTES = 64 * 1024
 _SECOND_LOOK_SECONDS = 1.1  # some servers' timestamps count whole seconds
 _SPOT_CHECK_SECONDS = 5.0
 _SPOT_CHECKS = 3
-
-
-class _Segment:
-    def __init__(self) -> None:
-        self.offset = 0
-        self.modified = float("inf")  # by the file server's clock
+_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.1, 30.0
+_NEVER = float("inf")
 
 
 class Reader:
     """Yields each event once. With `like`, only those of that event's session and host."""
 
     def __init__(self, like: "Event | None" = None) -> None:
-        self._suffix = journal.suffix(like.host) if like else ".jsonl"
+        self._suffix = journal.suffix(like.host) if like else journal.EXTENSION
         # A cheap sieve before parsing, where the id is written as it reads.
         self._needle = like.session.encode() if like and home.file_name(like.session) == like.session else b""
         self._like = like
-        self._segments: "dict[str, _Segment]" = {}
+        self._segments: "dict[str, Segment]" = {}
         self._stamp: "tuple[int, float] | None" = None
-        self._second_look: "float | None" = None
+        self._listed_at = 0.0  # when the segments' folder had last changed, as of the latest listing
+        self._second_look = self._last_second_look = _NEVER
         self._next_spot_check = time.monotonic() + _SPOT_CHECK_SECONDS
         self._unchecked: "list[str]" = []
         self._grown: "list[str]" = []
+        self._retries: "dict[str, tuple[float, float]]" = {}  # when, and after how long a wait
 
     def poll(self, woken: bool = False) -> "Iterator[Event]":
         """What is new. `woken` says that there is reason to look, whatever the folder says."""
-        now, stamp = time.monotonic(), _stamp()
-        names: "Iterable[str]" = ()
-        if stamp and (woken or stamp != self._stamp):
-            self._second_look = now + _SECOND_LOOK_SECONDS
-            names = self._live_segments(stamp[1], drop_cache=False)
-        elif stamp and self._second_look is not None and now >= self._second_look:
-            self._second_look = None
-            names = self._live_segments(stamp[1], drop_cache=True)
-        elif now >= self._next_spot_check:
-            self._next_spot_check = now + _SPOT_CHECK_SECONDS
-            names = self._spot_check()
-        if stamp and self._stamp and stamp[0] != self._stamp[0]:
-            self._segments = {name: _Segment() for name in self._segments}  # deleted and made anew
-        self._stamp = stamp
-        for name in names:
+        now = time.monotonic()
+        names = self._worth_reading(now, woken) + [name for name, (due, _) in self._retries.items() if due <= now]
+        for name in sorted(set(names)):
             yield from self._read(name)
 
-    def _live_segments(self, touched: float, drop_cache: bool) -> "list[str]":
-        try:
-            if drop_cache and sys.platform == "linux":
-                with _Folder(journal.SEGMENTS) as folder:
-                    os.posix_fadvise(folder, 0, 0, os.POSIX_FADV_DONTNEED)
-            names = sorted(name for name in os.listdir(journal.SEGMENTS) if name.endswith(self._suffix))
-        except OSError:
+    def _worth_reading(self, now: float, woken: bool) -> "list[str]":
+        before = self._stamp
+        self._stamp = stamp = _stamp()
+        if stamp is None:
             return []
-        self._segments = {name: self._segments.get(name) or _Segment() for name in names}
+        is_second_look, has_changed = now >= self._second_look, woken or stamp != before
+        if has_changed:
+            self._last_second_look = now + _SECOND_LOOK_SECONDS
+        if is_second_look or self._second_look == _NEVER:  # so that a steady stream does not put it off
+            self._second_look = self._last_second_look if now < self._last_second_look < _NEVER else _NEVER
+        try:
+            if has_changed or is_second_look:
+                return self._live_segments(stamp[1], drop_cache=is_second_look)
+            if now >= self._next_spot_check:
+                self._next_spot_check = now + _SPOT_CHECK_SECONDS
+                return self._spot_check(stamp[1])
+        except OSError:
+            self._second_look = min(self._second_look, now + _SECOND_LOOK_SECONDS)
+        return []
+
+    def _live_segments(self, touched: float, drop_cache: bool) -> "list[str]":
+        listed_at = _revalidate(journal.SEGMENTS, drop_cache)
+        names = {name for name in os.listdir(journal.SEGMENTS) if name.endswith(self._suffix)}
+        self._listed_at = listed_at
+        for name in names - self._segments.keys():
+            self._segments[name] = Segment(self._needle)
+        for name in self._segments.keys() - names:
+            # A listing can skip a name while another node prunes. To forget it would repeat its events.
+            if not system.exists(f"{journal.SEGMENTS}/{name}"):
+                del self._segments[name]
+                self._retries.pop(name, None)
         # Whatever its clock says, a writer leaves a segment within one slice. Both times are the server's.
         left_before = touched - 1.1 * journal.SLICE_SECONDS
         return [name for name in names if self._segments[name].modified > left_before]
 
-    def _spot_check(self) -> "list[str]":
+    def _spot_check(self, touched: float) -> "list[str]":
         """For a writer that was killed before it touched the folder, or whose clock was put back."""
+        if _revalidate(journal.SEGMENTS) != self._listed_at:
+            return self._live_segments(touched, drop_cache=False)
         if not self._unchecked:
-            self._unchecked = list(self._segments)
-        names = {*self._grown, *self._unchecked[-_SPOT_CHECKS:]}
+            self._unchecked = sorted(self._segments)
+        names = [*self._grown, *self._unchecked[-_SPOT_CHECKS:]]
         del self._unchecked[-_SPOT_CHECKS:]
-        return sorted(name for name in names if name in self._segments)
+        return [name for name in names if name in self._segments]
 
     def _read(self, name: str) -> "Iterator[Event]":
-        segment = self._segments[name]
+        _, waited = self._retries.pop(name, (0.0, 0.0))
         try:
-            with open(f"{journal.SEGMENTS}/{name}", "rb") as file:
-                # Each record ends in a newline. Without one here, this is no longer the file that was read.
-                if segment.offset:
-                    file.seek(segment.offset - 1)
-                    if file.read(1) != b"\n":
-                        segment.offset = file.seek(0)
-                before = consumed = segment.offset
-                for line in iter(lambda: file.readline(MAX_LINE_BYTES), b""):
-                    consumed += len(line)
-                    if line.endswith(b"\n"):
-                        segment.offset = consumed
-                        event = self._parse(line) if len(line) > 1 and self._needle in line else None
-                        if event:
-                            yield event
-                segment.modified = os.fstat(file.fileno()).st_mtime
+            for line in self._segments[name].read(f"{journal.SEGMENTS}/{name}"):
+                if name not in self._grown:
+                    self._grown = [name, *self._grown][:_SPOT_CHECKS]
+                event = Event.read(from_json(line) or {})
+                if event.id and event.type and (self._like is None or event.session == self._like.session):
+                    yield event
         except OSError:  # ESTALE, or pruned just now
-            self._second_look = time.monotonic() + _SECOND_LOOK_SECONDS
-            return
-        if segment.offset > before and name not in self._grown:
-            self._grown = [name, *self._grown][:_SPOT_CHECKS]
-
-    def _parse(self, line: bytes) -> "Event | None":
-        event = Event.read(from_json(line) or {})
-        wanted = self._like is None or event.session == self._like.session
-        return event if wanted and event.id and event.type else None
-
-
-class _Folder:
-    def __init__(self, path: str) -> None:
-        self._descriptor = os.open(path, os.O_RDONLY)
-
-    def __enter__(self) -> int:
-        return self._descriptor
-
-    def __exit__(self, *_: object) -> None:
-        os.close(self._descriptor)
+            wait = min(2 * waited or _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS)
+            self._retries[name] = (time.monotonic() + wait, wait)
 
 
 def _stamp() -> "tuple[int, float] | None":
-    """The folder that writers touch. It has one entry, and listing it is what makes FUSE mounts look again."""
+    """The folder that writers touch. It is all but empty, and listing it is what makes FUSE mounts look again."""
     try:
         os.listdir(home.JOURNAL)
         status = os.stat(home.JOURNAL)
     except OSError:
+        # NFS remembers for a minute that a name is missing, unless the folder above is opened.
+        with contextlib.suppress(OSError):
+            _revalidate(home.USER)
+            _revalidate(home.ROOT)
         return None
     return status.st_ino, status.st_mtime
+
+
+def _revalidate(folder: str, drop_cache: bool = False) -> float:
+    """Makes an NFS client ask its server about a folder. Returns when that last changed."""
+    if sys.platform == "win32":
+        return os.stat(folder).st_mtime
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        if drop_cache and sys.platform == "linux":
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+        return os.fstat(descriptor).st_mtime
+    finally:
+        os.close(descriptor)

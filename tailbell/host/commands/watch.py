@@ -1,0 +1,42 @@
+"""Ring once when a Slurm job that is already submitted has ended, however it ends.
+
+examples:
+  tailbell watch 4711
+  tailbell watch 4712_3 4713
+  tailbell watch $(squeue --me -h -o %F | sort -u)
+"""
+
+import argparse
+import re
+import sys
+
+from ...core.errors import TailbellError
+from .. import home, open_jobs
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("jobs", nargs="+", type=_job, metavar="JOBID", help="a job, an array or one of its tasks")
+    parser.add_argument("-M", "--cluster", default=home.ENVIRON.get("SLURM_CLUSTERS", ""), help="the jobs' cluster")
+
+
+def _job(text: str) -> "tuple[str, ...]":
+    """The id, and the cluster that `sbatch --parsable` may print after it."""
+    found = re.fullmatch(r"([1-9][0-9]{0,9}(?:[_+][0-9]{1,10})?)(?:;(\S+))?", text)
+    if not found:
+        raise argparse.ArgumentTypeError(f"{text[:40]!r} is not a job id such as 4711 or 4711_3")
+    return found.groups("")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if "," in arguments.cluster or arguments.cluster == "all":
+        raise TailbellError("a job id belongs to one cluster. Name it with -M.")
+    status = 0
+    for job_id, cluster in arguments.jobs:
+        try:
+            is_open = open_jobs.watch(job_id, cluster or arguments.cluster)
+        except TailbellError as error:
+            print(f"tailbell: {error}", file=sys.stderr)
+            status = 1
+        else:
+            print(f"Job {job_id} will ring when it ends." if is_open else f"Job {job_id} has ended, and rings now.")
+    return status

@@ -1,0 +1,190 @@
+"""The Slurm jobs whose end is still to ring: one file each, since a job may outlast the journal."""
+
+import collections
+import contextlib
+import os
+import time
+
+from ..core import events
+from ..core.errors import TailbellError
+from ..core.events import Event
+from ..core.records import from_json, to_json
+from ..core.wording import SLURM
+from . import faults, home, publisher, scripts, system
+from .jobs import FOLDER, file_names
+from .slurm import NoAccountingError, Site, Task
+
+_PERSON_WAITS_SECONDS = 5.0
+_FOLLOWER_WAITS_SECONDS = 30.0
+_JOBS_PER_CALL = 5000  # their ids make one argument
+_GIVE_UP_SECONDS = 60 * 24 * 3600
+_COMPLETED, _UNKNOWN = "job_completed", "job_unknown"
+
+
+class Job(Event):
+    """The event of its submission, and what it takes to learn its end."""
+
+    job_id: str = ""
+    tasks: int = 1
+    ends: "dict[str, str]" = {}  # of tasks that a cluster without accounting will forget
+
+
+class Entry:
+    """A job's file. Its name is KEY.json at first, and KEY.TOKEN.json once it has been claimed."""
+
+    def __init__(self, name: str, job: Job, site: Site) -> None:
+        self.name, self.job, self.site = name, job, site
+
+    def save(self) -> None:
+        home.replace(f"{FOLDER}/{self.name}", to_json({"job": self.job, "site": self.site}).encode())
+
+    def claim(self) -> bool:
+        """Of several followers, one succeeds. If that one is killed, the file is still there for the next look."""
+        name = f"{self.name.partition('.')[0]}.{home.new_id()}.json"
+        try:
+            os.rename(f"{FOLDER}/{self.name}", f"{FOLDER}/{name}")
+        except FileNotFoundError:
+            return False
+        self.name = name
+        return True
+
+    def ring(self, tasks: "dict[str, Task]") -> None:
+        if self.claim():
+            publisher.publish(_end(self.job, tasks), home.settings(), may_wait=False)
+            system.remove(f"{FOLDER}/{self.name}")
+
+
+def submitted(job_id: str, cluster: str) -> None:
+    """Follows a job that sbatch has just reported."""
+    site, tasks = Site.here(cluster, _PERSON_WAITS_SECONDS), {}
+    with contextlib.suppress(TailbellError):  # the name can wait until the end
+        tasks = site.queued([job_id], _PERSON_WAITS_SECONDS)[job_id]
+    _follow(job_id, site, tasks)
+
+
+def watch(job_id: str, cluster: str) -> bool:
+    """Follows a job that was submitted earlier. Returns whether it is still to end; if not, it rings now."""
+    site = Site.here(cluster, _FOLLOWER_WAITS_SECONDS)
+    answer = _Answer(site, [job_id])
+    tasks = answer.tasks(job_id)
+    if not tasks:
+        raise answer.error or TailbellError(f"Slurm knows no job {job_id}")
+    known = (_load(name) for name in file_names() if name.startswith(_key(job_id, site)))
+    entry = next(filter(None, known), None) or _follow(job_id, site, tasks)
+    if _have_ended(tasks):
+        entry.ring(tasks)
+    return not _have_ended(tasks)
+
+
+def _key(job_id: str, site: Site) -> str:
+    return f"{job_id}@{home.file_name(site.cluster or 'slurm').replace('.', '_')}."
+
+
+def _follow(job_id: str, site: Site, tasks: "dict[str, Task]") -> Entry:
+    settings, key = home.settings(), _key(job_id, site)
+    event = scripts.sign(Event(type=events.SUBMITTED, text=_name(tasks)), SLURM, f"Slurm {job_id}", key[:-1])
+    event = event.but(id=home.new_id(), time=time.time(), host=system.hostname(), muted=settings.mute)
+    entry = Entry(key + "json", Job(job_id=job_id, tasks=len(tasks) or 1, **vars(event)), site)
+    entry.save()
+    publisher.publish(event, settings)
+    return entry
+
+
+def look() -> None:
+    """Asks Slurm about all open jobs, and rings those that have ended. A follower has this run once a minute."""
+    try:
+        batches = collections.defaultdict(list)
+        for entry in filter(None, map(_load, file_names())):
+            # Shells differ in their PATH, and still reach the same cluster.
+            variables = {name: value for name, value in entry.site.variables.items() if name.startswith("SLURM")}
+            batches[to_json(entry.site.but(variables=variables))].append(entry)
+        for entries in batches.values():
+            entries.sort(key=lambda entry: -entry.job.time)
+            for start in range(0, len(entries), _JOBS_PER_CALL):
+                _settle(entries[start : start + _JOBS_PER_CALL])
+    except Exception as error:
+        _note(error)
+
+
+def _load(name: str) -> "Entry | None":
+    fields = from_json(system.read(f"{FOLDER}/{name}")) or {}
+    job, site = fields.get("job"), fields.get("site")
+    return Entry(name, Job.read(job), Site.read(site)) if isinstance(job, dict) and isinstance(site, dict) else None
+
+
+def _settle(entries: "list[Entry]") -> None:
+    answer = _Answer(entries[0].site, [entry.job.job_id for entry in entries])
+    if answer.error:
+        _note(answer.error)
+    for entry in entries:
+        job = entry.job
+        tasks = answer.tasks(job.job_id)
+        is_over = _have_ended(tasks) if tasks else answer.is_whole or time.time() - job.time > _GIVE_UP_SECONDS
+        ends = {**job.ends, **{task_id: task.end for task_id, task in tasks.items()}}
+        ends = {task_id: end for task_id, end in ends.items() if end}
+        if is_over:
+            entry.ring({**{task_id: Task(end=end) for task_id, end in ends.items()}, **tasks})
+        elif not answer.is_accounted and ends != job.ends and entry.claim():
+            job.ends = ends
+            entry.save()
+
+
+class _Answer:
+    """What sacct says of some jobs. The controller is asked only about those that sacct does not show as going on."""
+
+    def __init__(self, site: Site, job_ids: "list[str]") -> None:
+        self.error: "TailbellError | None" = None
+        self.is_whole = False  # a job that it lacks is one that Slurm has forgotten
+        self._accounted: "dict[str, dict[str, Task]]" = {}
+        self._queued: "dict[str, dict[str, Task]]" = {}
+        try:
+            self._accounted = site.accounted(job_ids, _FOLLOWER_WAITS_SECONDS)
+        except NoAccountingError:
+            pass
+        except TailbellError as error:
+            self.error = error
+        self.is_accounted = bool(self._accounted)
+
+        doubtful = [job_id for job_id in job_ids if _have_ended(self._accounted.get(job_id, {}))]
+        if doubtful and (site.is_elsewhere or site.cluster in ("", site.own_cluster(_FOLLOWER_WAITS_SECONDS))):
+            try:
+                self._queued = site.queued(doubtful, _FOLLOWER_WAITS_SECONDS)
+                self.is_whole = self.error is None
+            except TailbellError as error:
+                self.error = error
+
+    def tasks(self, job_id: str) -> "dict[str, Task]":
+        """The database lags: it may show an end though the job was requeued, or lack an array's last tasks."""
+        queued = self._queued.get(job_id, {})
+        going_on = {task_id: task for task_id, task in queued.items() if not task.end}
+        return {**queued, **self._accounted.get(job_id, {}), **going_on}
+
+
+def _have_ended(tasks: "dict[str, Task]") -> bool:
+    return all(task.end for task in tasks.values())
+
+
+def _name(tasks: "dict[str, Task]") -> str:
+    return next((task.name for task in tasks.values() if task.name), "")
+
+
+def _end(job: Job, tasks: "dict[str, Task]") -> Event:
+    counts = collections.Counter(task.end for task in tasks.values())
+    counts += collections.Counter({_UNKNOWN: job.tasks - len(tasks)})
+    event = Event.read(vars(job)).but(type=events.TOLD, time=0.0, text=_name(tasks) or job.text)
+    event.id = home.digest(job.id.encode())  # the same from every follower
+    event.kind = events.DONE if set(counts) == {_COMPLETED} else events.ERROR
+    if sum(counts.values()) > 1:
+        return event.but(reason=",".join(f"{end}={count}" for end, count in counts.most_common()))
+    task = next(iter(tasks.values()), Task(end=_UNKNOWN))
+    if task.end == "job_failed":
+        event.reason = scripts.failure(-task.signal or task.status)
+    elif task.end != _COMPLETED:
+        event.reason = task.end
+    return event.but(seconds=task.seconds or -1.0)
+
+
+def _note(error: Exception) -> None:
+    """Once an hour, or it would crowd everything else out of the log."""
+    if faults.describe(error) not in (fault.message for fault in faults.since(time.time() - 3600)):
+        faults.note("jobs", error)

@@ -1,0 +1,28 @@
+"""Events that come from the user's own commands and jobs, with no agent."""
+
+import os
+
+from ..core.events import Event
+from . import home, place
+
+
+def sign(event: Event, agent: str, label: str, session: str = "") -> Event:
+    """Says whose event it is. Without `session`, it starts one."""
+    event.agent, event.label, event.session = agent, label, session or home.new_id()
+    try:
+        folder = os.getcwd()
+    except OSError:  # the script has deleted it
+        folder = home.ENVIRON.get("PWD", "/")
+    event.project, event.folder = place.locate(folder)
+    event.place = place.window()
+    return event
+
+
+def text(argument: str) -> str:
+    """Python 3.6 in the C locale reads each byte past ASCII as an escape."""
+    return os.fsencode(argument).decode("utf-8", "replace")
+
+
+def failure(status: int) -> str:
+    """The reason for an exit status, where a negative one stands for a signal."""
+    return f"signal={-status}" if status < 0 else f"exit={status}" if status else ""
