@@ -14,7 +14,7 @@ class Notice(Origin):
     time: float = 0.0
     withheld: str = ""  # why it must not ring; it travels for the history's sake
     silent: bool = False
-    in_view: bool = False  # its tmux pane is on a screen; set by the follower
+    in_view: bool = False  # its host sees it on a terminal of the link's own connection; set by the follower
     guess: bool = False
     tool: str = ""
     reason: str = ""

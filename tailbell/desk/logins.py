@@ -1,0 +1,41 @@
+"""The terminals of this machine in which the person is logged in to a host.
+
+A host's word on its terminal is not trusted, and ssh passes on little of it. The ssh process knows.
+"""
+
+import getopt
+import os
+import sys
+from contextlib import suppress
+
+from ..host import place, processes
+
+_SSH_OPTIONS = "1246AaCfGgKkMNnqsTtVvXxYyB:b:c:D:E:e:F:I:i:J:L:l:m:O:o:P:p:Q:R:S:W:w:"
+_WITHOUT_A_SHELL = {"-f", "-G", "-N", "-n", "-O", "-s", "-T", "-W"}
+
+
+def places(alias: str) -> list[dict[str, str]]:
+    """The place of each interactive `ssh ALIAS`, starting with the one last typed in."""
+    if sys.platform == "win32":
+        return []
+    listing = processes.output("ps", "-ww", "-U", str(os.getuid()), "-o", "pid=", "-o", "args=") or ""
+    typed_at = {}
+    for pid, *command in map(str.split, listing.splitlines()):
+        if _logs_in(command, alias) and (device := processes.terminal(processes.number(pid))):
+            with suppress(OSError):
+                typed_at[int(pid)] = os.stat(device).st_atime
+    latest_first = sorted(typed_at, key=typed_at.__getitem__, reverse=True)
+    return [place.of_process(processes.environment(pid), pid) for pid in latest_first]
+
+
+def _logs_in(command: list[str], alias: str) -> bool:
+    if not command or os.path.basename(command[0]) != "ssh":
+        return False
+    try:
+        before, (destination, *rest) = getopt.getopt(command[1:], _SSH_OPTIONS)
+        after, remote_command = getopt.getopt(rest, _SSH_OPTIONS)
+    except (getopt.GetoptError, ValueError):
+        return False
+    flags = {flag for flag, _ in before + after}
+    is_interactive = not flags & _WITHOUT_A_SHELL and ("-t" in flags or not remote_command)
+    return is_interactive and alias in (destination, destination.rpartition("@")[2])

@@ -1,0 +1,62 @@
+"""A message in tmux's status line, and the bell flag on the session's window."""
+
+from ...core.errors import UndeliveredError
+from ...core.events import Event
+from ...core.outlet import Banner, Outlet
+from ...core.settings import Settings
+from ...core.wording import plain
+from .. import home, system, terminals, tmux
+
+_MESSAGE_MILLISECONDS = "4000"  # tmux's own 750 are too few to read it
+
+
+class StatusLine(Outlet):
+    def __init__(self, settings: Settings, event: Event) -> None:
+        self._settings, self._event = settings, event
+
+    def check(self) -> "str | None":
+        try:
+            _pane(self._event.place)
+        except UndeliveredError as error:
+            return str(error)
+        return None
+
+    def show(self, banner: Banner) -> str:
+        pane = _pane(banner.notice.place or self._event.place)
+        if self._settings.sound and not banner.notice.silent:
+            terminals.write(pane.tty, "\a")  # the one flag that tmux clears by itself, on a visit
+        elif not pane.client:
+            raise UndeliveredError("no terminal is attached to the session's tmux")
+        if pane.client:
+            _display(pane, pane.client, plain(" · ".join(filter(None, [banner.title, banner.body]))))
+        return ""
+
+
+CHANNEL = StatusLine
+
+
+def _pane(place: "dict[str, str]") -> tmux.Pane:
+    pane = tmux.find(place)
+    if not pane:
+        raise UndeliveredError("the session's tmux is gone" if "TMUX" in place else "the session is not inside tmux")
+    return pane
+
+
+def _display(pane: tmux.Pane, client: tmux.Client, text: str) -> None:
+    """The text goes by a private file, since a node's other users can read arguments.
+
+    It is an option's value, which tmux does not expand. Only styles remain, which start with "#".
+    """
+    script = f"{home.ROOT}/tmux-{home.new_id()}"
+    quoted = text.replace("#", "##").replace("'", "'\"'\"'")
+    display = ("source-file", script, ";", "display-message", "-c", client.tty)
+    message = ("#{@tailbell}", ";", "set-option", "-gu", "@tailbell")
+    try:
+        home.write(script, f"set-option -g @tailbell ' {quoted} '\n".encode())
+        # tmux before 3.2 has no -d.
+        if not (pane.run(*display, "-d", _MESSAGE_MILLISECONDS, *message) or pane.run(*display, *message)):
+            raise UndeliveredError("tmux did not take the message")
+    except OSError as error:
+        raise UndeliveredError(f"cannot write in {home.ROOT}: {error.strerror}") from None
+    finally:
+        system.remove(script)
