@@ -1,7 +1,150 @@
-"""Notices from an ntfy topic."""
+"""Notices from an ntfy topic, for agents that no SSH link reaches.
 
-from tailbell.desk.transport import Desk
+It keeps no cursor. Each connection rebuilds what stands from the server's cache, and the router
+rings only what it has not rung before.
+"""
+
+import collections
+import contextlib
+import itertools
+import queue
+import threading
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from tailbell.core import wire
+from tailbell.core.errors import TailbellError
+from tailbell.core.notices import Notice, Snapshot
+from tailbell.core.settings import Settings
+from tailbell.core.tracker import KEEP_SECONDS, MAX_SESSIONS
+from tailbell.desk.store import DOWN, LINKED, LinkStatus
+from tailbell.desk.transport import Desk, Feed, LinkGone
+from tailbell.host import faults, home
+from tailbell.host.channels import PassingError, UnansweredError, ntfy_tags
+
+if TYPE_CHECKING:
+    from tailbell.host.channels.ntfy_topic import Topic
+
+LINK = "ntfy"
+_TICK_SECONDS = 1.0
+_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 60.0
+_REFUSED_PAUSE_SECONDS = 600.0  # ntfy and sshd both ban those who keep asking
+_SETTINGS = ("NTFY_LISTEN", "NTFY_SERVER", "NTFY_TOPIC", "NTFY_TOKEN", "NTFY_BASTION", "HTTP_PROXY")
+
+
+class _Term:
+    """Lasts until the listener stops, a setting changes or this machine has slept."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._settings, self._looked_at = desk, self._read_settings(desk), time.time()
+
+    def lasts(self) -> bool:
+        slept, self._looked_at = time.time() - self._looked_at > wire.LEASE_SECONDS, time.time()
+        return not (slept or self._desk.stopping.is_set() or self._read_settings(self._desk) != self._settings)
+
+    def wait(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while self.lasts() and time.monotonic() < deadline:
+            self._desk.stopping.wait(_TICK_SECONDS)
+
+    @staticmethod
+    def _read_settings(desk: Desk) -> list[str]:
+        return [desk.settings.lookup("TAILBELL_" + name)[0] for name in _SETTINGS]
 
 
 def run(desk: Desk) -> None:
     """Off until TAILBELL_NTFY_LISTEN is set."""
+    pause = _SHORTEST_PAUSE_SECONDS
+    while not desk.stopping.is_set():
+        term = _Term(desk)
+        if not desk.settings.ntfy_listen:
+            term.wait(float("inf"))
+            continue
+        began = time.monotonic()
+        try:
+            with _reach(desk.settings) as topic:
+                _follow(topic, desk, term)
+        except TailbellError as error:
+            desk.inbox.put(LinkStatus(LINK, DOWN, faults.describe(error), fix="tailbell doctor"))
+            held_up = time.monotonic() - began > _LONGEST_PAUSE_SECONDS
+            pause = _SHORTEST_PAUSE_SECONDS if held_up else min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            term.wait(pause if isinstance(error, PassingError | UnansweredError) else _REFUSED_PAUSE_SECONDS)
+        if not desk.settings.ntfy_listen:
+            desk.inbox.put(LinkGone(LINK))
+
+
+@contextlib.contextmanager
+def _reach(settings: Settings) -> Iterator["Topic"]:
+    from tailbell.host.channels import ntfy_topic  # HTTP and TLS would cost an idle listener memory
+
+    topic = ntfy_topic.for_notices(settings)
+    if problem := topic.problem():
+        raise TailbellError(problem)
+    if settings.ntfy_bastion:
+        from . import bastion
+
+        with bastion.tunnel(settings) as handlers:
+            yield ntfy_topic.for_notices(settings, *handlers)
+    else:
+        yield topic
+
+
+def _follow(topic: "Topic", desk: Desk, term: _Term) -> None:
+    source, board = "ntfy " + home.digest(topic.url.encode()), _Board()
+    news: queue.SimpleQueue[list[dict[str, Any]] | Exception] = queue.SimpleQueue()
+    abandoned = threading.Event()
+    threading.Thread(target=_read, args=(topic, news, abandoned), daemon=True).start()
+    is_first = True
+    try:
+        while term.lasts():
+            try:
+                messages = news.get(timeout=_TICK_SECONDS)
+            except queue.Empty:
+                continue
+            if isinstance(messages, Exception):
+                raise messages
+            if not term.lasts():
+                return  # what came in before a sleep is no longer fresh
+            if is_first:
+                desk.inbox.put(LinkStatus(LINK, LINKED))
+            desk.inbox.put(Feed(LINK, source, board.after(messages, after_gap=is_first)))
+            is_first = False
+    finally:
+        abandoned.set()
+
+
+def _read(
+    topic: "Topic", news: "queue.SimpleQueue[list[dict[str, Any]] | Exception]", abandoned: threading.Event
+) -> None:
+    """The cache as one list, then each message. The stream is opened first, so that nothing falls between."""
+    try:
+        for message in itertools.takewhile(lambda _: not abandoned.is_set(), topic.stream()):
+            if message.get("event") == "open":
+                news.put([*collections.deque(topic.cache(), wire.MAX_ITEMS), message])
+            elif message.get("event") != "keepalive":
+                news.put([message])
+        raise PassingError("ntfy closed the connection")
+    except Exception as error:
+        news.put(error)
+
+
+class _Board:
+    """What stands, by the server's clock."""
+
+    def __init__(self) -> None:
+        self._notices: dict[str, Notice] = {}  # by ntfy's sequence id
+
+    def after(self, messages: list[dict[str, Any]], after_gap: bool) -> Snapshot:
+        for message in messages:
+            sequence = str(message.get("sequence_id") or message.get("id"))
+            if message.get("event") in ("message_clear", "message_delete"):
+                self._notices.pop(sequence, None)
+            elif notice := ntfy_tags.decode(message):
+                self._notices[sequence] = notice
+        now = Notice.read(messages[-1]).time
+        # A session has one banner, even if the clear for its last was lost.
+        latest = {(each.host, each.agent, each.project, each.session): key for key, each in self._notices.items()}
+        kept = [key for key in latest.values() if now - self._notices[key].time < KEEP_SECONDS]
+        self._notices = {key: self._notices[key] for key in kept[-MAX_SESSIONS:]}
+        return Snapshot({notice.id: notice for notice in self._notices.values()}, {}, now, after_gap)

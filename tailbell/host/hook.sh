@@ -1,9 +1,13 @@
 # shellcheck shell=sh
 # Sourced by the command that is registered with an agent. $1 is the agent's name; $2, if given,
-# says when the payload is worth starting Python for; $3 is where the code is, for the plugin.
+# says when the payload is worth starting Python for, or is "approve"; $3 is where the code is, for the plugin.
 agent=$1
 library=${3:-$HOME/.tailbell/lib}
+module=hook
 case ${2-} in
+approve)
+    module=approval
+    ;;
 if-waiting)
     set -- "$HOME/.tailbell/waiting/${CLAUDE_CODE_SESSION_ID-}"*
     [ -e "$1" ] || exit 0
@@ -20,6 +24,6 @@ for python in "$python" /usr/libexec/platform-python /usr/bin/python3 python3 py
     [ -x "$python" ] || command -v "$python" >/dev/null || continue
     exec "$python" -I -S -c 'import sys
 sys.path.insert(0, sys.argv[1])
-from tailbell.host.hook import main
+from tailbell.host.'"$module"' import main
 main(*sys.argv[2:])' "$library" "$agent" "$PPID"
 done

@@ -25,6 +25,10 @@ class PassingError(UndeliveredError):
         self.pause = pause
 
 
+class UnansweredError(UndeliveredError):
+    """The request went out and no reply came. It is not sent again, since that might ring twice."""
+
+
 def load(name: str, settings: Settings, event: Event) -> Outlet:
     if name not in CHANNELS:
         raise TailbellError(f"no channel is called {name[:40]!r}; choose from {', '.join(CHANNELS)}")

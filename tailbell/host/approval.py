@@ -1,0 +1,200 @@
+"""Claude Code's second PermissionRequest hook, which puts Allow and Deny buttons on the phone.
+
+It prints a decision only for one of its own two secrets, in time, while the prompt is open.
+Every other way out prints nothing, and the dialog stays as it is.
+"""
+
+import hmac
+import json
+import os
+import queue
+import secrets
+import signal
+import sys
+import threading
+import time
+
+from ..core import events
+from ..core.errors import TailbellError
+from ..core.events import Event
+from ..core.notices import Notice
+from ..core.settings import Settings
+from ..core.tracker import Tracker
+from . import agents, approval_policy, channels, desks, faults, home, hook, publisher, quiet, system
+from .reader import Reader
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from .channels.ntfy_topic import Topic
+
+_POLL_SECONDS = 0.2
+_RECORDED_WITHIN_SECONDS = 5.0  # the other hook's time limit
+_DECISIONS = {
+    "Allow": {"behavior": "allow"},
+    "Deny": {"behavior": "deny", "message": "The user denied this from their phone."},
+}
+
+
+def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
+    started = time.time()
+    try:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # sent when the dialog is dismissed
+        settings, payload = home.settings(), hook.read_payload()
+        prompt = agents.load(agent_name).translate(payload, settings, int(parent_pid) if parent_pid.isdigit() else 0)
+        del payload
+        if settings.approve and not settings.approve_tools:
+            raise TailbellError(approval_policy.obstacle(settings))
+        if prompt and approval_policy.covers(prompt, settings):
+            choice = _ask(prompt.but(time=started, host=system.hostname()), settings)
+            if choice:
+                output = {"hookEventName": "PermissionRequest", "decision": _DECISIONS[choice]}
+                print(json.dumps({"hookSpecificOutput": output}), flush=True)
+    except Exception as error:
+        faults.note("approval", error)
+    finally:
+        os._exit(0)
+
+
+def run(request: Event) -> None:
+    """Clears the push, in a detached process: the agent waits for the hook itself."""
+    from .deliveries import persist
+
+    settings = home.settings()
+    persist(lambda: topic(settings).clear(request.id))
+
+
+def topic(settings: Settings, suffix: str = "", anonymous: bool = False) -> "Topic":
+    from .channels.ntfy_topic import Topic
+
+    token = "" if anonymous else settings.approve_token or settings.ntfy_token
+    return Topic(settings, settings.approve_topic + suffix, token, "TAILBELL_APPROVE")
+
+
+def _ask(asked: Event, settings: Settings) -> "str | None":
+    obstacle = approval_policy.obstacle(settings)
+    if obstacle:
+        raise TailbellError(obstacle)
+    prompt = _Prompt(asked, settings.approve_ttl)
+    while prompt.is_open():
+        notice = prompt.notice()
+        if notice and time.time() - asked.time >= settings.phone_delay and _phone_may_ring(settings):
+            return _await_button(prompt, _Request(notice, prompt.event, settings))
+        time.sleep(1.0 if notice else _POLL_SECONDS)
+    return None
+
+
+def _phone_may_ring(settings: Settings) -> bool:
+    desk = desks.heard()
+    return not (desk.present or desk.quiet or quiet.reason(settings))
+
+
+def _await_button(prompt: "_Prompt", request: "_Request") -> "str | None":
+    try:
+        while True:
+            choice = request.choice(timeout=_POLL_SECONDS)
+            if not prompt.is_open():
+                return None
+            if choice:
+                return choice
+    finally:
+        request.close()
+
+
+class _Prompt:
+    """The prompt as the journal has it. The ordinary hook records it, and its courier the answer."""
+
+    def __init__(self, asked: Event, seconds: float) -> None:
+        self.event, self._asked_at, self._seconds = asked, asked.time, seconds
+        self._reader, self._tracker = Reader(like=asked), Tracker(0.0)
+
+    def is_open(self) -> bool:
+        """False too once its time is up."""
+        same_calls = []
+        for new in self._reader.poll():
+            self._tracker.feed(new, min(new.time, time.time()))
+            if (new.type, new.subagent, new.call) == (events.BLOCKED, "", self.event.call):
+                same_calls.append(new)
+        session, waited = self._tracker.session_of(self.event), time.time() - self._asked_at
+        if session and not self.event.id:
+            self.event = next((each for each in same_calls if session.awaits(each.id)), self.event)
+        if not (session and self.event.id):
+            return waited < min(self._seconds, _RECORDED_WITHIN_SECONDS)
+        return session.awaits(self.event.id) and 0 <= waited < self._seconds
+
+    def notice(self) -> "Notice | None":
+        """None until the prompt may ring: another hook may yet answer it."""
+        session = self._tracker.session_of(self.event)
+        if not (session and self.event.id):
+            return None
+        session.ripen(time.time())
+        banner = session.banner
+        if not banner or banner.withheld or banner.kind not in events.PROMPT_KINDS:
+            return None
+        return banner.but(kind=events.PERMISSION, guess=False)
+
+
+class _Request:
+    """One push, with a single-use secret behind each button. The network is a thread's, so no wait is for it."""
+
+    def __init__(self, notice: Notice, prompt: Event, settings: Settings) -> None:
+        self._notice, self._prompt, self._settings = notice, prompt, settings
+        self._id = home.new_id()
+        self._secrets = {label: secrets.token_urlsafe(24) for label in _DECISIONS}
+        self._outcomes: "queue.Queue[str | Exception]" = queue.Queue()
+        self._pushing, self._may_be_pushed, self._is_closed = threading.Lock(), False, False
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def choice(self, timeout: float) -> "str | None":
+        try:
+            outcome = self._outcomes.get(timeout=timeout)
+        except queue.Empty:
+            return None
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def close(self) -> None:
+        with self._pushing:  # or the clear could overtake the push
+            self._is_closed = True
+        system.remove(approval_policy.marker(self._prompt))
+        if self._may_be_pushed:
+            publisher.detach("approval", Event(id=self._id))
+
+    def _run(self) -> None:
+        try:
+            replies = topic(self._settings, approval_policy.REPLY_SUFFIX)
+            for reply in replies.stream():
+                if reply.get("event") == "open":  # only now can no answer be missed
+                    self._push(replies.url)
+                said = str(reply.get("message")).encode("ascii", "replace")
+                for label, secret in self._secrets.items():
+                    if hmac.compare_digest(said, secret.encode()):
+                        self._outcomes.put(label)
+                        return
+            raise TailbellError("ntfy closed the connection before an answer came")
+        except Exception as error:
+            self._outcomes.put(error)
+
+    def _push(self, reply_url: str) -> None:
+        from .channels.ntfy import EMOJI, URGENT
+
+        banner = channels.banner_for("ntfy", self._settings, self._notice)
+        buttons = [
+            {"action": "http", "label": label, "url": reply_url, "method": "POST", "body": secret, "clear": True}
+            for label, secret in self._secrets.items()
+        ]
+        with self._pushing:
+            if self._is_closed or self._may_be_pushed:
+                return
+            self._may_be_pushed = True
+            topic(self._settings).publish(
+                title=banner.title,
+                message=f"{self._prompt.tool} · {banner.body}",
+                priority=URGENT,
+                tags=[EMOJI[events.PERMISSION]],
+                sequence_id=self._id,
+                actions=buttons,
+            )
+            home.write(approval_policy.marker(self._prompt), b"")

@@ -1,0 +1,95 @@
+"""Put Allow and Deny buttons on the phone, for Claude Code's permission prompts.
+
+The push names the tool and not what it would do, so list only tools that you would allow unseen.
+
+examples:
+  tailbell register --approve --tools Edit,Write
+  tailbell register --approve cluster --tools Bash
+  tailbell register --no-approve
+"""
+
+import argparse
+from typing import Callable
+
+from ...core.errors import TailbellError, UndeliveredError
+from ...core.settings import Settings
+from .. import approval, approval_policy, home, installer, phone_setup
+from ..agents.claude import QUESTION_TOOLS
+from ..files import Changes
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    choice = parser.add_mutually_exclusive_group(required=True)
+    choice.add_argument("--approve", action="store_true", help="add the approval hook")
+    choice.add_argument("--no-approve", action="store_true", help="remove it")
+    parser.add_argument("--tools", metavar="NAME,...", help="what the phone may approve; sets TAILBELL_APPROVE_TOOLS")
+    phone_setup.configure(parser)
+
+
+def run(arguments: argparse.Namespace, say: "Callable[[str], None]" = print) -> int:
+    phone_setup.refuse_host(arguments)
+    values = _settings_to_approve(arguments) if arguments.approve else {"TAILBELL_APPROVE": "0"}
+    settings = phone_setup.save(values)
+    has_hooks_to_write = arguments.approve or "claude" in installer.registered().values()
+    if has_hooks_to_write and not installer.install(Changes(), ["claude"], with_launcher=False):
+        return 1
+    if not arguments.approve:
+        return 0
+    say(phone_setup.SUBSCRIBE + approval.topic(settings).url)
+    print(f"Whoever can read that topic can approve {', '.join(settings.approve_tools)}.")
+    if settings.phone_delay >= settings.approve_ttl:
+        print("No buttons will come until TAILBELL_APPROVE_TTL is longer than TAILBELL_PHONE_DELAY.")
+    try:
+        print(_readers(settings))
+        _try_a_button(settings)
+    except UndeliveredError as error:
+        raise TailbellError(f"the hook is registered, but the buttons will not work yet: {error}") from None
+    return 0
+
+
+def _settings_to_approve(arguments: argparse.Namespace) -> "dict[str, str]":
+    settings = home.settings()
+    tools = arguments.tools.replace(",", " ").split() if arguments.tools else settings.approve_tools
+    if not tools:
+        raise TailbellError(
+            "name the tools that the phone may approve, as in --tools Edit,Write, or set TAILBELL_APPROVE_TOOLS"
+        )
+    for tool in tools:
+        if tool in QUESTION_TOOLS:
+            raise TailbellError(f"{tool} cannot be answered with Allow or Deny. Leave it out.")
+        if not tool.replace("-", "_").replace(".", "_").isidentifier():
+            raise TailbellError(f"{tool!r} is not a tool's name. Give each in full, such as Bash or mcp__docs__search.")
+    problem = approval_policy.topic_problem(settings)
+    if problem and settings.approve_topic:
+        print(f"TAILBELL_APPROVE_TOPIC {problem}. Making a new one.")
+    is_new = problem or arguments.new
+    return {
+        "TAILBELL_NTFY_SERVER": phone_setup.choose_server(arguments, settings, phone_setup.read_offer(arguments)),
+        "TAILBELL_APPROVE": "1",
+        "TAILBELL_APPROVE_TOOLS": ",".join(tools),
+        "TAILBELL_APPROVE_TOPIC": phone_setup.new_topic("approve-") if is_new else settings.approve_topic,
+    }
+
+
+def _readers(settings: Settings) -> str:
+    server = phone_setup.server_name(settings)
+    is_open = approval.topic(settings, anonymous=True).is_readable()
+    readers = ["anyone who learns its name" if is_open else "the accounts that have access to it", "whoever runs it"]
+    if settings.ntfy_server.startswith("http:"):
+        readers.append("anyone on the network between, since this is not HTTPS")
+    return f"On {server} that is " + ", and ".join(readers) + "."
+
+
+def _try_a_button(settings: Settings) -> None:
+    replies = approval.topic(settings, approval_policy.REPLY_SUFFIX)
+    name = settings.approve_topic + approval_policy.REPLY_SUFFIX
+    if not replies.is_readable():
+        raise UndeliveredError(f"this machine may not read {name}. Set TAILBELL_APPROVE_TOKEN to a token that may.")
+    approval.topic(settings).publish(title="tailbell", message="Requests for approval will come here.")
+    try:
+        approval.topic(settings, approval_policy.REPLY_SUFFIX, anonymous=True).publish(message="test")
+    except UndeliveredError:
+        raise UndeliveredError(
+            "buttons carry no token, so anyone must be able to write to the reply topic. "
+            "On the server, run: ntfy access everyone 'approve-*-reply' write-only"
+        ) from None
