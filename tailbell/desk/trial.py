@@ -1,6 +1,5 @@
 """Seeing a test notice through to the screen."""
 
-import time
 from contextlib import closing
 
 from ..core.errors import UndeliveredError
@@ -9,10 +8,12 @@ from ..core.settings import Settings
 from ..core.wording import Wording
 from . import lock
 from .screen import Screen
-from .store import RANG, Store
+from .store import HELD, RANG, Store
 from .transport import LOCAL
+from .utility import within
 
-_DEADLINE_SECONDS = 10.0
+_DEADLINE_SECONDS = 20.0  # time for two backends to hang before the third delivers
+_RETRY_SECONDS = 4.0  # time for the router to try once more
 
 
 def show_directly(notice: Notice, settings: Settings) -> None:
@@ -23,22 +24,20 @@ def show_directly(notice: Notice, settings: Settings) -> None:
 
 def await_listener(notice_id: str) -> None:
     """Returns once the running listener has shown the notice."""
-    deadline = time.monotonic() + _DEADLINE_SECONDS
     with closing(Store()) as store:
-        while not (entry := store.entry(notice_id)):
-            if time.monotonic() > deadline:
-                raise UndeliveredError(f"the listener did not get it within {_DEADLINE_SECONDS:.0f} s")
-            time.sleep(0.02)
-    if entry.outcome != RANG:
+        if not within(_DEADLINE_SECONDS, lambda: store.entry(notice_id) is not None):
+            raise UndeliveredError(f"the listener did not get it within {_DEADLINE_SECONDS:.0f} s")
+        within(_RETRY_SECONDS, lambda: (entry := store.entry(notice_id)) is None or entry.outcome != HELD)
+        entry = store.entry(notice_id)
+    if entry and entry.outcome != RANG:
         raise UndeliveredError(f"the listener did not show it: {entry.reason}")
 
 
 def await_listener_start() -> bool:
-    """Returns whether a listener follows this machine, within the deadline."""
-    deadline = time.monotonic() + _DEADLINE_SECONDS
+    """Returns whether a listener follows this machine, within the deadline.
+
+    Holding the lock is not enough: on its very first start a listener takes what it finds for
+    old news. It saves the home that it follows only after that look.
+    """
     with closing(Store()) as store:
-        while not (lock.is_listening() and LOCAL in store.homes()):
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.05)
-    return True
+        return within(_DEADLINE_SECONDS, lambda: lock.is_listening() and LOCAL in store.homes())

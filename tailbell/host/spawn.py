@@ -8,7 +8,8 @@ from ..core.events import Event
 from ..core.records import from_json, to_json
 from . import publisher
 
-_DETACHED_PROCESS, _CREATE_NEW_PROCESS_GROUP = 0x8, 0x200
+# A hidden console of its own: with none at all, each program that it ran would open a window.
+_CREATE_NO_WINDOW, _CREATE_NEW_PROCESS_GROUP = 0x8000000, 0x200
 _CHILD = "import sys; sys.path.insert(0, sys.argv[1]); from tailbell.host import spawn; spawn.child(sys.argv[2])"
 
 
@@ -20,7 +21,7 @@ def start(role: str, event: Event) -> int:
         stderr=subprocess.DEVNULL,
         cwd=Path.home().anchor,
         start_new_session=True,
-        creationflags=_DETACHED_PROCESS | _CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0,
+        creationflags=_CREATE_NO_WINDOW | _CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0,
     )
     assert process.stdin
     with process.stdin as pipe:

@@ -23,7 +23,7 @@ def environment() -> "dict[str, str]":
     """The variables that this process started with."""
     if sys.platform == "win32":
         return {name.upper(): value for name, value in bare_os.environ.items()}
-    raw: "dict[bytes, bytes]" = bare_os.environ  # type: ignore[assignment]
+    raw: "dict[bytes, bytes]" = vars(bare_os)["environ"]
     codec = (sys.getfilesystemencoding(), "surrogateescape")
     return {name.decode(*codec): value.decode(*codec) for name, value in raw.items()}
 
@@ -61,7 +61,7 @@ def is_alive(pid: int) -> bool:
 
         try:
             process = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid)
-        except OSError:
+        except (OSError, OverflowError):
             return False
         running = _winapi.WaitForSingleObject(process, 0) == _winapi.WAIT_TIMEOUT
         _winapi.CloseHandle(process)

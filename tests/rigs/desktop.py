@@ -36,30 +36,39 @@ timeout = 0
 """
 
 
+def start_bus(machine):
+    socket, config = machine.root / "bus", machine.root / "bus.conf"
+    socket.unlink(missing_ok=True)
+    config.write_text(_BUS_CONFIG.format(socket))
+    process = machine.start(programs.debian("dbus-daemon", "dbus"), "--nofork", f"--config-file={config}")
+    until(socket.exists)
+    machine.env["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={socket}"
+    return process
+
+
+def start_display(machine, size="1000x560"):
+    xvfb = programs.debian("Xvfb", "xvfb", "fonts-dejavu-core")
+    number, writable = os.pipe()
+    screen = ("-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset")
+    machine.start(xvfb, "-displayfd", str(writable), *screen, pass_fds=[writable], stderr=subprocess.DEVNULL)
+    os.close(writable)
+    with open(number) as pipe:
+        machine.env["DISPLAY"] = ":" + pipe.readline().strip()
+
+
 class Desktop:
     """Adds DISPLAY and the bus to the machine's environment."""
 
     def __init__(self, machine, size="1000x560"):
         self.machine = machine
-        xvfb = programs.debian("Xvfb", "xvfb", "fonts-dejavu-core")
         for program, package in (("dbus-send", "dbus"), ("dunst", "dunst"), ("dunstctl", "dunst")):
             machine.provide(programs.debian(program, package))
         for program in ("awk", "sed", "grep", "cut"):  # dunstctl is a shell script
             machine.provide(programs.debian(program, "coreutils"))
 
-        number, writable = os.pipe()
-        screen = ("-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset")
-        machine.start(xvfb, "-displayfd", str(writable), *screen, pass_fds=[writable], stderr=subprocess.DEVNULL)
-        os.close(writable)
-        with open(number) as pipe:
-            machine.env["DISPLAY"] = ":" + pipe.readline().strip()
-
-        bus = machine.root / "bus"
-        (machine.root / "bus.conf").write_text(_BUS_CONFIG.format(bus))
-        machine.start(programs.debian("dbus-daemon", "dbus"), "--nofork", f"--config-file={machine.root}/bus.conf")
-        until(bus.exists)
-        machine.env["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={bus}"
+        start_display(machine, size)
         (machine.root / "dunstrc").write_text(_DUNST_CONFIG)
+        self.bus = start_bus(machine)
         self.start_daemon()
 
     def start_daemon(self):
@@ -74,10 +83,24 @@ class Desktop:
     def displayed(self):
         return int(self.control("count", "displayed"))
 
-    def titles(self):
-        """Of every banner that dunst was ever given, in order."""
+    def stop_daemon(self):
+        self.daemon.kill()
+        self.daemon.wait()
+
+    def given(self, field):
+        """A field of every banner that dunst was ever given, in order."""
         lines = (self.machine.root / "dunst.out").read_text().splitlines()
-        return [line.partition("'")[2][:-1] for line in lines if line.startswith("\tsummary: ")]
+        values = (line.partition(": ")[2] for line in lines if line.startswith(f"\t{field}: "))
+        return [value[1:-1] if value.startswith("'") else value for value in values]
+
+    def titles(self):
+        return self.given("summary")
+
+    def click(self):
+        """With the mouse, on the topmost banner."""
+        xdotool = programs.debian("xdotool")
+        window = until(lambda: self.machine.execute(xdotool, "search", "--onlyvisible", "--class", "Dunst").stdout)
+        self.machine.execute(xdotool, "mousemove", "--window", window.strip(), "60", "20", "click", "1")
 
     def closed(self):
         """The banners that are gone, latest first."""

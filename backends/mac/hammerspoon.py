@@ -1,0 +1,49 @@
+"""Alerts that Hammerspoon draws, and that stay until they are closed."""
+
+from pathlib import Path
+
+from tailbell.core import events
+from tailbell.core.errors import UndeliveredError
+from tailbell.core.outlet import Banner
+from tailbell.desk import sound, utility
+from tailbell.desk.backend import HungError
+
+from .base import sound_file, token
+from .clicks import PIPE, ClickedThroughPipe
+
+_SCRIPT = Path(__file__).with_suffix(".lua")
+_FIX = 'Start Hammerspoon, with require("hs.ipc") in ~/.hammerspoon/init.lua'
+
+
+class Hammerspoon(ClickedThroughPipe):
+    def probe(self) -> None:
+        _call("probe")
+
+    def show(self, banner: Banner) -> str:
+        if self.is_do_not_disturb():
+            raise UndeliveredError("a Focus is on, which its alerts would ignore")
+        handle = token(banner.notice)
+        is_urgent = banner.notice.kind in events.PROMPT_KINDS or banner.notice.kind == events.ERROR
+        _call("show", handle, banner.title, banner.body, "urgent" if is_urgent else "normal", str(PIPE))
+        if (name := sound.chosen(self.settings, banner.notice)) and (file := sound_file(name)):
+            sound.play([utility.Call(["afplay", str(file)])])
+        return handle
+
+    def withdraw(self, handle: str) -> None:
+        _call("withdraw", handle)
+
+
+def _call(function: str, *arguments: str) -> None:
+    program = utility.find("hs", "To add it, run: brew install --cask hammerspoon")
+    code = f"dofile({_literal(str(_SCRIPT))}).{function}({', '.join(map(_literal, arguments))})"
+    try:
+        utility.Call([program, "-a", "-q", "-c", code]).run()  # without -a it opens a dialog if it is not running
+    except HungError:
+        raise
+    except UndeliveredError as error:
+        raise UndeliveredError(f"{error}. {_FIX}") from None
+
+
+def _literal(text: str) -> str:
+    """A Lua string in which every byte is an escape."""
+    return '"' + "".join(f"\\x{byte:02x}" for byte in text.encode(errors="replace")) + '"'

@@ -1,0 +1,1 @@
+"""The ways to start the listener at login, and what they start."""

@@ -1,0 +1,102 @@
+"""Starts the listener again after a crash, where no service manager does.
+
+A keeper runs for as long as one file holds its token. So a newer keeper ends an older one,
+removing the file ends both, and no process is ever killed by a pid that may since be another's.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from ...host import system
+from ...host.files import write_text
+from .. import lock, paths
+from ..utility import NO_WINDOW, within
+from .manager import Manager, command
+
+_TOKEN = str(paths.STATE / "keeper")  # its pid, and when it began
+_POLL_SECONDS = 0.5
+_STOP_SECONDS = 10.0
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 60.0
+
+
+class Kept(Manager):
+    """An entry that only starts a command, once."""
+
+    python = sys.executable
+
+    def is_running(self) -> bool:
+        return _keeper_pid() is not None and lock.is_listening()
+
+    def start(self) -> None:
+        _start(command("keep", self.python))
+        within(_STOP_SECONDS, lambda: _keeper_pid() is not None)  # only then can it be stopped
+
+    def stop(self) -> None:
+        pid = _keeper_pid()
+        within(_STOP_SECONDS, _remove_token)
+        if pid:
+            within(_STOP_SECONDS, lambda: not system.is_alive(pid))
+
+
+def keep() -> None:
+    """Until the listener ends of its own accord, or this keeper is no longer wanted."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    token, pause = f"{os.getpid()} {time.time_ns()}", _FIRST_PAUSE_SECONDS
+    write_text(_TOKEN, token)
+
+    def is_wanted() -> bool:
+        time.sleep(_POLL_SECONDS)
+        return system.read(_TOKEN) == token.encode()
+
+    while True:
+        listener, started = _start(command("listen", _console_python())), time.monotonic()
+        try:
+            while listener.poll() is None:
+                if not is_wanted():
+                    return
+        finally:
+            _end(listener)
+        if listener.returncode == 0:
+            return
+        ran_long = time.monotonic() - started > _LONGEST_PAUSE_SECONDS
+        pause = _FIRST_PAUSE_SECONDS if ran_long else min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        if not all(is_wanted() for _ in range(round(pause / _POLL_SECONDS))):
+            return
+
+
+def _keeper_pid() -> int | None:
+    pid = system.read(_TOKEN).partition(b" ")[0]
+    return int(pid) if pid.isdigit() and system.is_alive(int(pid)) else None
+
+
+def _remove_token() -> bool:
+    system.remove(_TOKEN)  # Windows refuses while the keeper reads it
+    return not system.exists(_TOKEN)
+
+
+def _start(argv: list[str]) -> subprocess.Popen[bytes]:
+    nowhere = subprocess.DEVNULL
+    return subprocess.Popen(
+        argv,
+        stdin=nowhere,
+        stdout=nowhere,
+        stderr=nowhere,
+        cwd=Path.home(),
+        start_new_session=True,
+        creationflags=NO_WINDOW,
+    )
+
+
+def _end(listener: subprocess.Popen[bytes]) -> None:
+    listener.terminate()
+    if not within(_STOP_SECONDS / 2, lambda: listener.poll() is not None):
+        listener.kill()
+
+
+def _console_python() -> str:
+    """On Windows the listener gets a hidden console, or each ssh that it starts would open a window."""
+    return sys.executable.replace("pythonw.exe", "python.exe")
