@@ -132,7 +132,8 @@ class _Host:
 
     def _report(self, state: str, detail: str, fix: str = "") -> None:
         is_missed = state == DOWN and self._details is not None
-        status = LinkStatus(self._alias, state, detail, (fix or f"tailbell connect {self._alias}") if is_missed else "")
+        fix = (fix or f"tailbell connect {self._alias}") if is_missed else ""
+        status = LinkStatus(self._alias, state, detail, fix, over_ssh=True)
         if status != self._status and not self._closed:
             self._status = status
             self._desk.inbox.put(status)

@@ -19,7 +19,7 @@ CREATE TABLE IF NOT EXISTS history (
     session TEXT, outcome TEXT, reason TEXT, handle TEXT, summary TEXT, standing INTEGER
 );
 CREATE INDEX IF NOT EXISTS history_by_time ON history (time);
-CREATE TABLE IF NOT EXISTS links (name TEXT PRIMARY KEY, state TEXT, detail TEXT, fix TEXT, since REAL);
+CREATE TABLE IF NOT EXISTS links (name TEXT PRIMARY KEY, state TEXT, detail TEXT, fix TEXT, since REAL, over_ssh INTEGER);
 CREATE TABLE IF NOT EXISTS homes (link TEXT PRIMARY KEY, home TEXT, activities TEXT);
 CREATE TABLE IF NOT EXISTS requests (name TEXT PRIMARY KEY);
 PRAGMA user_version = {_FORMAT};
@@ -57,6 +57,7 @@ class LinkStatus(NamedTuple):
     detail: str = ""
     fix: str = ""  # a command. A link that has one is reported when it stays down.
     since: float = 0.0
+    over_ssh: bool = False
 
 
 class Store:
@@ -103,7 +104,7 @@ class Store:
         return {row[0]: LinkStatus(*row) for row in self._database.execute("SELECT * FROM links ORDER BY name")}
 
     def put_link(self, link: LinkStatus) -> None:
-        self._write("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?)", [link])
+        self._write("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?, ?)", [link])
 
     def drop_link(self, name: str) -> None:
         self._write("DELETE FROM links WHERE name = ?", [(name,)])

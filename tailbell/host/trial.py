@@ -1,6 +1,7 @@
-"""A test event, sent the way that an agent's would go."""
+"""Test events, sent the way that an agent's would go."""
 
 import json
+import os
 import shutil
 import subprocess
 import time
@@ -8,42 +9,53 @@ import time
 from ..core import events
 from ..core.errors import TailbellError
 from ..core.events import Event
-from ..core.notices import DeskState, Notice
-from . import faults, home, journal, system
-from .follower import Follower
+from ..core.notices import Notice
+from ..core.session import Session
+from . import faults, home, journal, place, system
+from .reader import Reader
 from .registration import hook_command
 
 _DEADLINE_SECONDS = 10.0
 
 
 def ring(message: str) -> Notice:
-    """Runs the hook as an agent does, and returns the notice that then stands."""
-    session, started = "test-" + home.new_id(), time.time()
-    payload = {"event": "info", "agent": "tailbell", "session": session, "message": message, "cwd": "/tailbell"}
-    run_hook("generic", payload)
-    snapshot = Follower(DeskState(), follow_jobs=False).look()
-    for notice in snapshot.notices.values() if snapshot else ():
-        if notice.session == session:
-            return notice
-    causes = [fault.message for fault in faults.since(started)]
-    raise TailbellError(f"the hook recorded nothing: {causes[-1] if causes else 'it did not start, or cannot write'}")
+    """Returns the notice that then stands. No channel gets it."""
+    event = _through_hook("info", message)
+    session = Session(event)
+    session.apply(event, event.time, min_seconds=0)
+    assert session.banner
+    return session.banner
 
 
-def run_hook(agent: str, payload: "dict[str, str]") -> None:
-    shell = shutil.which("sh") or "/bin/sh"
-    try:
-        subprocess.run(
-            [shell, "-c", hook_command(agent)],
-            input=json.dumps(payload).encode(),
-            timeout=_DEADLINE_SECONDS,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        raise TailbellError(f"the hook did not end within {_DEADLINE_SECONDS:.0f} s") from None
+def probe() -> None:
+    """Proves the way from the hook's command to the journal, and rings nothing."""
+    _through_hook("ended", "")
+
+
+def probe_event() -> Event:
+    return Event(agent="tailbell", session="test-" + home.new_id(), host=system.hostname(), place=place.window())
 
 
 def retract(notice: Notice) -> None:
     """So that a listener that starts later does not show it again."""
     for type_ in (events.STARTED, events.ENDED):
-        event = Event(type=type_, id=home.new_id(), time=time.time(), agent=notice.agent, session=notice.session)
-        journal.append(event.but(host=system.hostname()))
+        journal.append(probe_event().but(type=type_, id=home.new_id(), time=time.time(), session=notice.session))
+
+
+def _through_hook(name: str, message: str) -> Event:
+    like, started = probe_event(), time.time()
+    payload = {"event": name, "agent": like.agent, "session": like.session, "message": message, "cwd": "/tailbell"}
+    try:
+        subprocess.run(
+            [shutil.which("sh") or "/bin/sh", "-c", hook_command("generic")],
+            input=json.dumps(payload).encode(),
+            env=dict(os.environ, TAILBELL_CHANNELS="none"),
+            timeout=_DEADLINE_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise TailbellError(f"the hook did not end within {_DEADLINE_SECONDS:.0f} s") from None
+    for event in Reader(like).poll():
+        return event
+    causes = [fault.message for fault in faults.since(started)]
+    raise TailbellError(f"the hook recorded nothing: {causes[-1] if causes else 'it cannot start, or cannot write'}")

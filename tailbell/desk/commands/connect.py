@@ -65,7 +65,7 @@ def _hold_in_foreground(alias: str, again: bool) -> int:
                 link.tend()
             link.end()
             thread.join(timeout=2)
-            desk.inbox.put(LinkStatus(alias, DOWN, "the connection ended", f"tailbell connect {alias}"))
+            desk.inbox.put(LinkStatus(alias, DOWN, "the connection ended", f"tailbell connect {alias}", over_ssh=True))
             if not (again and failures) or routes.is_refusal(str(failures[-1])):
                 desk.stopping.set()
             desk.stopping.wait(backoff.next(after_success=link.was_linked))

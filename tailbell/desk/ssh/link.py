@@ -115,7 +115,10 @@ class Link:
         if (other := self._desk.claim(home, self._alias)) != self._alias:
             raise SharedHomeError(home, other)
         self._home = home
-        status, is_older = LinkStatus(self._alias, LINKED), library.is_newer(__version__, than=hello.version)
+        status, is_older = (
+            LinkStatus(self._alias, LINKED, over_ssh=True),
+            library.is_newer(__version__, than=hello.version),
+        )
         self._desk.inbox.put(status._replace(detail=versions, fix=install) if is_older else status)
         self._tell()
 

@@ -1,0 +1,102 @@
+"""Checks this machine as the host side does, then the listener, and each host through SSH."""
+
+import argparse
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from ...core.errors import TailbellError
+from ...core.records import from_json
+from ...core.settings import Settings
+from ...host import board, findings, home, quiet
+from ...host import trial as host_trial
+from ...host.commands import doctor as host_doctor
+from ...host.findings import Finding, broken, note, ok, timed
+from .. import deploy, hosts, lock, paths, service, trial
+from ..screen import Screen
+from ..ssh import routes
+from ..store import DOWN, LinkStatus, Store
+from ..transport import LOCAL
+
+__doc__, configure = host_doctor.__doc__, host_doctor.configure
+
+
+def run(arguments: argparse.Namespace) -> int:
+    settings, listening = home.settings(), lock.is_listening()
+    found, notice = host_doctor.examine(arguments.test)
+    found += _check_desk(settings, listening)
+    if notice and listening:
+        found.append(_await_banner(notice.id))
+    elif notice:
+        host_trial.retract(notice)
+        found.append(timed("test screen", "shown, with no listener,", lambda: trial.show_directly(notice, settings)))
+
+    with closing(Store()) as store:
+        links = store.links() if listening else {}
+    aliases = [*hosts.remembered(), *(name for name, link in links.items() if link.over_ssh and link.state != DOWN)]
+    found += [_check_link(link) for link in links.values() if not link.over_ssh and link.name != LOCAL]
+
+    def check(alias: str) -> list[Finding]:
+        return [each.but(where=alias) for each in _check_host(alias, settings, links.get(alias), arguments.test)]
+
+    with ThreadPoolExecutor() as pool:
+        found += [finding for results in pool.map(check, dict.fromkeys(aliases)) for finding in results]
+    return findings.report(found, arguments.json)
+
+
+def _check_desk(settings: Settings, listening: bool) -> Iterator[Finding]:
+    if listening:
+        yield ok("listener", f"running; its log is {paths.LOG}")
+    else:
+        yield broken("listener", "not running", "tailbell install, or in a terminal: tailbell listen")
+    problem = service.problem()
+    yield note("login service", problem) if problem else ok("login service", "the listener starts at login")
+    try:
+        with closing(Screen(settings, on_click=lambda _: None)) as screen:
+            reason = screen.check()
+            yield broken("backend", reason) if reason else ok("backend", str(screen.chosen()))
+    except TailbellError as error:
+        yield broken("backend", str(error))
+    if until := quiet.muted_until():
+        yield note("mute", board.describe_mute(until))
+    elif quiet.reason(settings):
+        yield note("mute", "quiet hours: nothing rings now")
+
+
+def _check_link(link: LinkStatus) -> Finding:
+    check = "link" if link.over_ssh else link.name
+    if link.state == DOWN:
+        return broken(check, f"the listener has no link: {link.detail}", link.fix)
+    return ok(check, "the listener follows it" + (f" ({link.detail})" if link.detail else ""))
+
+
+def _check_host(alias: str, settings: Settings, link: LinkStatus | None, test: bool) -> Iterator[Finding]:
+    """Never logs in."""
+    if not routes.CAN_SHARE:
+        yield note("ssh", "cannot be checked from here without a login", f"ssh {alias} .local/bin/tailbell doctor")
+        return
+    try:
+        master = routes.live_master(settings, alias)
+        if master is None:
+            yield broken("ssh", "no connection is open, or it is frozen", f"tailbell connect {alias}")
+            return
+        result = deploy.run(master, ["doctor", "--json", *["--test"] * test])
+    except TailbellError as error:
+        yield broken("ssh", str(error), f"tailbell connect {alias}")
+        return
+    yield ok("ssh", "a connection is open")
+    if link:
+        yield _check_link(link)
+    answer = from_json("".join(result.lines[-1:]).encode()) or {}
+    checks = answer.get("checks")
+    if not isinstance(checks, list):
+        yield broken("doctor", " ".join(result.lines[-3:]), f"tailbell install {alias}")
+        return
+    for finding in (Finding.read(each) for each in checks if isinstance(each, dict)):
+        yield finding.but(fix=finding.fix.replace("tailbell install", f"tailbell install {alias}"))
+    if isinstance(notice_id := answer.get("test_notice"), str):
+        yield _await_banner(ascii(notice_id)[1:-1]) if link else broken("test screen", "no listener got it")
+
+
+def _await_banner(notice_id: str) -> Finding:
+    return timed("test screen", "the listener confirmed its banner", lambda: trial.await_listener(notice_id))

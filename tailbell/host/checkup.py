@@ -1,0 +1,126 @@
+"""The checks of the agent's side: from an agent's settings to the journal and the channels."""
+
+import difflib
+import os
+import re
+import shutil
+import stat
+import time
+from typing import Iterator
+
+from .. import __version__
+from ..core.errors import TailbellError
+from ..core.notices import Notice
+from ..core.settings import ALL, PREFIX, Settings
+from . import agents, channels, faults, files, home, installer, library, trial
+from .files import pretty
+from .findings import BROKEN, Finding, broken, note, ok, timed
+
+INSTALL = "tailbell install"
+_RECENT_SECONDS = 24 * 3600
+
+
+def check(settings: Settings) -> "Iterator[Finding]":
+    problems = config_problems(settings)
+    yield from (broken("config", problem, f"edit {pretty(home.CONFIG)}") for problem in problems)
+    if not problems:
+        yield ok("config", pretty(home.CONFIG) if os.path.exists(home.CONFIG) else "all defaults")
+    if settings.mute:
+        yield note("mute", "TAILBELL_MUTE is set, so agents that see it ring nothing", "unset it")
+
+    recent = faults.since(time.time() - _RECENT_SECONDS)  # before the probe adds to them
+    installed = _check_files()
+    yield installed
+    if installed.state != BROKEN:
+        yield _check_interpreter()
+        yield _check_journal()
+    yield from _check_agents()
+    yield from _check_faults(recent)
+    for name in settings.channels:
+        reason = channels.load(name, settings, trial.probe_event()).check()
+        yield broken(name, reason) if reason else ok(name, "set up")
+
+
+def test_channels(settings: Settings, notice: Notice) -> "Iterator[Finding]":
+    for name in settings.channels:
+        yield timed(f"test {name}", "accepted", lambda: channels.deliver_once(name, settings, notice))  # noqa: B023
+
+
+def config_problems(settings: Settings) -> "list[str]":
+    def with_suggestion(problem: str) -> str:
+        unknown = re.search(r"(\w+) is not a setting", problem)
+        names = [name[len(PREFIX) :] for name in ALL]
+        close = difflib.get_close_matches(unknown.group(1).replace(PREFIX, ""), names, 1) if unknown else []
+        return f"{problem}. Did you mean {PREFIX}{close[0]}?" if close else problem
+
+    return [with_suggestion(problem) for problem in settings.problems]
+
+
+def _check_files() -> Finding:
+    version = library.installed_version()
+    if version is None or not os.path.exists(home.HOOK_SCRIPT):
+        return broken("files", f"tailbell is not installed in {pretty(home.ROOT)}", INSTALL)
+    if os.name == "posix" and stat.S_IMODE(os.stat(home.ROOT).st_mode) & 0o077:
+        return broken("files", f"other users can look into {pretty(home.ROOT)}", f"chmod 700 {pretty(home.ROOT)}")
+    if library.is_newer(version):
+        return note("files", f"tailbell {version}, newer than the {__version__} that checks it", "upgrade that one")
+    if version != __version__:
+        return note("files", f"tailbell {version}, older than {__version__}", INSTALL)
+    return ok("files", f"tailbell {version} in {pretty(home.LIBRARY)}")
+
+
+def _check_interpreter() -> Finding:
+    recorded = (files.read_text(home.INTERPRETER) or "").strip()
+    if os.access(recorded, os.X_OK):
+        return ok("python", recorded)
+    gone = f"{recorded or 'the recorded interpreter'} is gone"
+    fallback = next(
+        filter(None, map(shutil.which, ("/usr/libexec/platform-python", "/usr/bin/python3", "python3"))), None
+    )
+    return note("python", f"{gone}; hooks use {fallback}", INSTALL) if fallback else broken("python", gone, INSTALL)
+
+
+def _check_journal() -> Finding:
+    finding = timed("journal", "the hook ran and was read back", trial.probe)
+    if finding.state == BROKEN:
+        finding.fix = f"see that {pretty(home.JOURNAL)} is writable and its disk or quota not full; then {INSTALL}"
+    return finding
+
+
+def _check_agents() -> "Iterator[Finding]":
+    registered = installer.registered()
+    found = [
+        agent
+        for agent in map(agents.load, agents.NAMES)
+        if agent.name in registered.values() or installer.is_present(agent)
+    ]
+    if not found:
+        yield note("agents", "none found here")
+    for agent in found:
+        registration = agent.registration()
+        if registration.path not in registered:  # installed with a folder override that this shell lacks
+            registration.path = next((path for path in registered if registered[path] == agent.name), registration.path)
+        path, fix = pretty(registration.path), f"{INSTALL} --agent {agent.name}"
+        try:
+            is_current = registration.is_current()
+        except TailbellError as error:
+            yield broken(agent.label, str(error).partition(". It was left")[0], f"mend that; then {fix}")
+            continue
+        obstacles = agent.obstacles()
+        yield from (broken(agent.label, obstacle) for obstacle in obstacles)
+        if not is_current:
+            # Whoever named their agents to `install` may have left this one out on purpose.
+            report = broken if agent.name in registered.values() or not registered else note
+            yield report(agent.label, f"its hooks in {path} are missing or out of date", fix)
+        elif not obstacles:
+            yield ok(agent.label, f"hooks in {path}")
+
+
+def _check_faults(recent: "list[faults.Fault]") -> "Iterator[Finding]":
+    if not recent:
+        yield ok("failures", "none in the last day")
+    for part in sorted({fault.part for fault in recent}):
+        own = [fault for fault in recent if fault.part == part]
+        when = time.strftime("%H:%M", time.localtime(own[-1].time))
+        detail = f"{part}: {len(own)} in the last day, the latest at {when} on {own[-1].host}: {own[-1].message}"
+        yield broken("failures", detail, f"mend the cause, then clear the log: rm {pretty(home.FAULTS)}")

@@ -1,0 +1,39 @@
+"""Check every link from the agents' hooks to your screen, here and on each host, and print each fix.
+
+Exits 1 if a link is broken.
+
+examples:
+  tailbell doctor
+  tailbell doctor --test
+"""
+
+import argparse
+
+from ...core.errors import TailbellError
+from ...core.notices import Notice
+from .. import checkup, findings, home, trial
+
+TEST_MESSAGE = "This is a test"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--test", action="store_true", help="also send a real event to the screen and each channel")
+    parser.add_argument("--json", action="store_true", help="one JSON object")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    found, notice = examine(arguments.test)
+    return findings.report(found, arguments.json, test_notice=notice and notice.id)
+
+
+def examine(test: bool) -> "tuple[list[findings.Finding], Notice | None]":
+    """With `test`, also the notice that a listener should now show."""
+    settings = home.settings()
+    found = list(checkup.check(settings))
+    if not test:
+        return found, None
+    try:
+        notice = trial.ring(TEST_MESSAGE)
+    except TailbellError as error:
+        return [*found, findings.broken("test hook", str(error), checkup.INSTALL)], None
+    return [*found, *checkup.test_channels(settings, notice)], notice
