@@ -25,7 +25,7 @@ _SUMMARIES = "summaries"  # stands in for a home
 OUTAGES = "outages"
 
 
-@dataclass(eq=False)
+@dataclass
 class _Arrival:
     """A notice that stands, and whose fate is still open."""
 
@@ -35,7 +35,6 @@ class _Arrival:
     age: float
     is_old_news: bool
     retry_at: float = 0.0
-    is_for_summary: bool = False
 
 
 class Router:
@@ -56,7 +55,8 @@ class Router:
         for entry in self._standing.values():
             self._listed.setdefault(entry.home, set()).add(entry.id)
         self._arrivals: dict[str, _Arrival] = {}
-        self._recent: list[tuple[float, str]] = []  # finishes and errors that rang or were summarised
+        self._recent: dict[str, float] = {}  # when each of the latest finishes and errors was shown
+        self._burst: set[str] | None = None  # while one is gathered: those that were shown just before it
 
     def update(self, feed: Feed, first_start: bool = False) -> None:
         snapshot, now = feed.snapshot, self._clock()
@@ -94,23 +94,36 @@ class Router:
 
     def tick(self) -> None:
         now = self._clock()
-        self._recent = [(at, notice_id) for at, notice_id in self._recent if 0 <= now - at < BURST_SECONDS]
-        ready = [arrival for arrival in list(self._arrivals.values()) if self._may_ring(arrival, now)]
-        finishes = [arrival for arrival in ready if arrival.notice.kind in events.FINISH_KINDS]
-        fresh = {arrival for arrival in finishes if not self._is_old(arrival, now) and not arrival.is_for_summary}
-        in_burst = len(fresh) + len(self._recent) > BURST_SIZE or any(each.is_for_summary for each in finishes)
-        for arrival in fresh:
-            arrival.is_for_summary = in_burst
-
-        for arrival in sorted(ready, key=lambda each: (each.notice.kind not in events.PROMPT_KINDS, each.notice.time)):
-            if arrival.notice.kind not in events.FINISH_KINDS or (arrival in fresh and not in_burst):
+        waiting = sorted(self._arrivals.values(), key=lambda arrival: arrival.notice.time)
+        ready = [arrival for arrival in waiting if self._may_ring(arrival, now)]
+        for arrival in ready:
+            if arrival.notice.kind not in events.FINISH_KINDS:
                 self._ring(arrival, now)
-        members = [arrival for arrival in finishes if in_burst or arrival not in fresh]
-        if members:
-            times = [now - arrival.at for arrival in members if arrival.age == 0] if in_burst else []
-            if not times or min(times) >= _BURST_LULL_SECONDS or max(times) >= BURST_SECONDS:
-                self._summarise(members, now, in_burst)
+        self._ring_finishes([arrival for arrival in ready if arrival.notice.kind in events.FINISH_KINDS], now)
         self._store.save()
+
+    def _ring_finishes(self, arrivals: list[_Arrival], now: float) -> None:
+        """Singly, but for those that are old and those that come in a burst."""
+        self._recent = {each: at for each, at in self._recent.items() if 0 <= now - at < BURST_SECONDS}
+        old = [arrival for arrival in arrivals if self._is_old(arrival, now)]
+        fresh = [arrival for arrival in arrivals if not self._is_old(arrival, now)]
+        if not fresh:
+            self._burst = None
+        elif self._burst is None and len(fresh) + len(self._recent) > BURST_SIZE:
+            self._burst = set(self._recent)
+
+        if self._burst is None:
+            for arrival in fresh:
+                if self._ring(arrival, now):
+                    self._recent[arrival.notice.id] = now
+            if old:
+                self._summarise(old, set(), now)
+            return
+        waited = [now - arrival.at for arrival in fresh]
+        is_over = min(waited) >= _BURST_LULL_SECONDS or max(waited) >= BURST_SECONDS
+        if is_over and self._summarise(arrivals, self._burst, now):
+            self._recent |= {arrival.notice.id: now for arrival in fresh}
+            self._burst = None
 
     def _may_ring(self, arrival: _Arrival, now: float) -> bool:
         notice = arrival.notice
@@ -135,34 +148,30 @@ class Router:
         waited = now - arrival.at if arrival.retry_at else 0.0
         return arrival.age + waited > self._settings.max_age
 
-    def _ring(self, arrival: _Arrival, now: float) -> None:
+    def _ring(self, arrival: _Arrival, now: float) -> bool:
         handle = self._show(self._banner(arrival), [arrival], now)
         if handle is not None:
             self._settle(arrival, RANG, handle=handle)
             self._store.save()  # at once: a kill repeats at most the banner in flight
-            if arrival.notice.kind in events.FINISH_KINDS:
-                self._recent.append((now, arrival.notice.id))
+        return handle is not None
 
-    def _summarise(self, arrivals: list[_Arrival], now: float, in_burst: bool) -> None:
-        """In a burst, the summary also takes the place of the banners and the summary that came just before."""
-        recent = [self._standing[each] for _, each in self._recent if in_burst and each in self._standing]
-        replaced = {entry.summary for entry in recent if entry.summary}
-        earlier = [entry for entry in self._standing.values() if entry in recent or entry.summary in replaced]
+    def _summarise(self, arrivals: list[_Arrival], just_before: set[str], now: float) -> bool:
+        """The summary also takes the place of what rang `just_before`, singly or in a summary."""
+        replaced = {self._standing[each].summary for each in just_before & self._standing.keys()} - {""}
+        earlier = [entry for entry in self._standing.values() if entry.id in just_before or entry.summary in replaced]
         members = [Notice(kind=entry.kind, project=entry.project, host=entry.host) for entry in earlier]
-        members += [arrival.notice for arrival in arrivals]
-        notice = Notice(id=home.new_id(), kind=events.INFO, time=now)
-        banner = self._wording.summary(notice, members)
+        notice = Notice(id=home.new_id(), kind=events.INFO, time=now, silent=bool(replaced))
+        banner = self._wording.summary(notice, members + [arrival.notice for arrival in arrivals])
         handle = self._show(banner, arrivals, now)
         if handle is None:
-            return
+            return False
         self._record(self._entry(banner, _SUMMARIES, now)._replace(outcome=RANG, handle=handle))
         for entry in earlier:
             self._record(self._take_down(entry)._replace(summary=notice.id))
         for arrival in arrivals:
             self._settle(arrival, SUMMARISED, summary=notice.id)
-            if in_burst:
-                self._recent.append((now, arrival.notice.id))
         self._retire(replaced)
+        return True
 
     def _show(self, banner: Banner, arrivals: list[_Arrival], now: float) -> str | None:
         try:

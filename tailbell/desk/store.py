@@ -19,7 +19,9 @@ CREATE TABLE IF NOT EXISTS history (
     session TEXT, outcome TEXT, reason TEXT, handle TEXT, summary TEXT, standing INTEGER
 );
 CREATE INDEX IF NOT EXISTS history_by_time ON history (time);
-CREATE TABLE IF NOT EXISTS links (name TEXT PRIMARY KEY, state TEXT, detail TEXT, fix TEXT, since REAL, over_ssh INTEGER);
+CREATE TABLE IF NOT EXISTS links (
+    name TEXT PRIMARY KEY, state TEXT, detail TEXT, fix TEXT, since REAL, over_ssh INTEGER
+);
 CREATE TABLE IF NOT EXISTS homes (link TEXT PRIMARY KEY, home TEXT, activities TEXT);
 CREATE TABLE IF NOT EXISTS requests (name TEXT PRIMARY KEY);
 PRAGMA user_version = {_FORMAT};

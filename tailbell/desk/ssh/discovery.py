@@ -61,6 +61,7 @@ class Discovery:
         self._folders: set[Path] = set()
         self._known_hosts: set[str] = set()
         self._stamps: dict[Path, int] = {}
+        self._sockets: set[str] | None = None
         self._found: list[str] = []
 
     def aliases(self) -> list[str]:
@@ -68,12 +69,14 @@ class Discovery:
         if not patterns:
             return []
         if self._basis != (patterns, self._resolver.files):
-            self._basis, self._stamps = (patterns, self._resolver.files), {}
+            self._basis, self._stamps, self._sockets = (patterns, self._resolver.files), {}, None
             self._find_folders(patterns)
         stamps = {folder: folder.stat().st_mtime_ns for folder in self._folders if folder.is_dir()}
         if stamps != self._stamps:
             self._stamps = stamps
-            self._found = self._search(patterns)
+            sockets = {entry.path for folder in stamps for entry in os.scandir(folder) if Master.at(entry.path)}
+            if sockets != self._sockets:
+                self._sockets, self._found = sockets, self._search(patterns, sockets)
         return self._found
 
     def _find_folders(self, patterns: list[str]) -> None:
@@ -82,8 +85,7 @@ class Discovery:
         self._folders = {Path(answer.control_path).parent for answer in answers if answer.control_path}
         self._known_hosts = {path for answer in answers for path in answer.known_hosts}
 
-    def _search(self, patterns: list[str]) -> list[str]:
-        sockets = {entry.path for folder in self._stamps for entry in os.scandir(folder) if Master.at(entry.path)}
+    def _search(self, patterns: list[str], sockets: set[str]) -> list[str]:
         found: dict[str, str] = {}
         if sockets:
             guesses = [name for name in self._guesses(sockets) if matches(name, patterns)][:_MAX_GUESSES]
