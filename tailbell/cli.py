@@ -77,7 +77,8 @@ def _run(argv: "list[str]", host_only: bool) -> int:
         raise TailbellError(f"this is the host side alone. Run tailbell {name} on your own computer.")
     if hasattr(module, "run_raw") and argv[1:] not in (["-h"], ["--help"]):
         return int(module.run_raw(argv[1:]))  # its arguments are another program's
-    return int(module.run(build_parser({name: module}).parse_args(argv)))
+    arguments = build_parser({name: module}).parse_args(argv)
+    return int(module.run(arguments))
 
 
 def load(command: str, host_only: bool = False) -> "ModuleType | None":

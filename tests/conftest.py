@@ -70,7 +70,7 @@ def host(new_machine):
     from .rigs import programs
 
     machine = new_machine("host")
-    machine.write(".tailbell/python", programs.python36() + "\n")
+    machine.use_python(programs.python36())
     machine.tailbell = str(machine.home / ".local/bin/tailbell")
     del machine.env["LANG"]
     return machine

@@ -3,7 +3,6 @@
 import json
 import shutil
 import signal
-import subprocess
 import time
 
 import pytest
@@ -18,7 +17,7 @@ INSTALL = ("install", "cluster", "--agent=claude")
 
 
 def followers(host):
-    return [each for each in host.processes() if "python" in each.name() and "stdin.buffer" in " ".join(each.cmdline())]
+    return host.running("stdin.buffer")
 
 
 def link(laptop, name="cluster"):
@@ -92,18 +91,9 @@ def test_a_lost_link_or_a_killed_listener_loses_and_repeats_nothing(laptop, host
 
 
 def test_clocks_minutes_apart_change_nothing(laptop, host, master):
-    programs.debian("faketime")
-    preload = subprocess.check_output(["faketime", "-f", "+0", "printenv", "LD_PRELOAD"], text=True).strip()
     laptop.configure(min_seconds=0)
     for minutes in ("+20m", "-20m"):
-        skewed = {"LD_PRELOAD": preload, "FAKETIME": minutes, "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
-        host.script(
-            "skewed",
-            "#!/bin/sh\n"
-            + "".join(f"export {k}='{v}'\n" for k, v in skewed.items())
-            + f'exec {programs.python36()} "$@"\n',
-        )
-        host.write(".tailbell/python", f"{host.bin}/skewed\n")
+        host.use_python(programs.python36(), programs.faked_clock() | {"FAKETIME": minutes})
         shutil.rmtree(host.home / ".tailbell/journal", ignore_errors=True)
         listener = laptop.listen()
         listener.ready("cluster")

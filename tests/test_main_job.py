@@ -49,15 +49,14 @@ def test_over_ssh_with_python_36_on_the_host(laptop, host, cluster):
     sshd.log_in(laptop)
     assert "cluster: Claude Code: registered" in laptop.run("install", "cluster").stdout
     laptop.start(laptop.tailbell, "listen")
-    until(lambda: any("sys.stdin.buffer" in " ".join(each.cmdline()) for each in host.processes()))
+    until(lambda: host.running("stdin.buffer"))
 
     terminal = permission_then_done(claude, desktop)
 
-    ours = [each for each in host.processes() if "-S" in each.cmdline() and "python" in each.name()]
-    assert {each.exe() for each in ours} == {programs.python36()}
+    assert {each.exe() for each in host.running("-I -S")} == {programs.python36()}
     assert cluster.connections() == 1
     terminal.enter("/exit")
-    until(lambda: not any("hook" in " ".join(each.cmdline()) for each in host.processes()))
+    until(lambda: not host.running("host.hook"))
 
 
 @pytest.mark.parametrize("version", [NEWEST, OLDEST])

@@ -50,6 +50,13 @@ class Machine:
         (self.bin / name).write_text(text)
         (self.bin / name).chmod(0o755)
 
+    def use_python(self, python, env=None):
+        """Makes hooks and followers run this interpreter, with these variables."""
+        if env:
+            exports = "".join(f"export {name}='{value}'\n" for name, value in env.items())
+            self.script("wrapped-python", f'#!/bin/sh\n{exports}exec "{python}" "$@"\n')
+        self.write(".tailbell/python", f"{self.bin / 'wrapped-python' if env else python}\n")
+
     def write(self, path, content):
         file = self.home / path
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -102,6 +109,15 @@ class Machine:
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
                 if process.environ().get("HOME") == str(self.home) and process.status() != psutil.STATUS_ZOMBIE:
+                    found.append(process)
+        return found
+
+    def running(self, text):
+        """The Python processes with `text` in their command line."""
+        found = []
+        for process in self.processes():
+            with contextlib.suppress(psutil.Error):
+                if "python" in process.name() and text in " ".join(process.cmdline()):
                     found.append(process)
         return found
 

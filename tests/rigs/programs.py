@@ -64,6 +64,13 @@ def python36():
     return str(conda("python3.6", "python=3.6") / "bin/python3.6")
 
 
+def faked_clock():
+    """The variables that put a program's wall clock, and nothing else, under libfaketime."""
+    command = [debian("faketime"), "-f", "+0", "printenv", "LD_PRELOAD"]
+    library = subprocess.check_output(command, text=True).strip()
+    return {"LD_PRELOAD": library, "FAKETIME_DONT_FAKE_MONOTONIC": 1, "NO_FAKE_STAT": 1, "FAKETIME_DISABLE_SHM": 1}
+
+
 def npm(name, *packages):
     """The bin folder of the tests' own copy of some npm packages."""
     prefix = TOOLS / name
