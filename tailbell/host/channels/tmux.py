@@ -38,7 +38,7 @@ CHANNEL = StatusLine
 def _pane(place: "dict[str, str]") -> tmux.Pane:
     pane = tmux.find(place)
     if not pane:
-        raise UndeliveredError("the session's tmux is gone" if "TMUX" in place else "the session is not inside tmux")
+        raise UndeliveredError("the pane is gone, or tmux does not answer" if "TMUX" in place else "not inside tmux")
     return pane
 
 
