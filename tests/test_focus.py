@@ -39,6 +39,14 @@ def mac(laptop, monkeypatch):
     return Lookalikes(laptop)
 
 
+@pytest.fixture
+def iterm(mac, monkeypatch):
+    """A session's place in the tab that is in front."""
+    monkeypatch.setattr(processes, "terminal", {7: "/dev/ttys007"}.get)
+    mac.set(front="com.googlecode.iterm2", script="/dev/ttys007")
+    return ITERM | {"leader": "7"}
+
+
 def notice(where, folder="/proj/heron", **fields):
     known = {"id": "n1", "kind": "permission", "agent": "claude", "host": system.hostname()}
     return Notice(place=where, folder=folder, **known | fields)
@@ -60,33 +68,36 @@ def click(mac, on, link="local"):
         ({"idle": 25}, False),
         ({"locked": True}, False),
         ({"front": "com.apple.Safari"}, False),
-        ({"script": UUID.replace("C", "D")}, False),
+        ({"script": "/dev/ttys008"}, False),
         ({"script": None}, False),  # the Automation permission was refused
     ],
 )
-def test_looking_takes_the_person_the_application_and_the_very_tab(mac, state, expected):
-    mac.set(**{"front": "com.googlecode.iterm2", "script": UUID} | state)
-    assert is_looking(notice(ITERM)) is expected
+def test_looking_takes_the_person_the_application_and_the_very_tab(mac, iterm, state, expected):
+    mac.set(**state)
+    assert is_looking(notice(iterm)) is expected
 
 
-def test_macos_is_not_made_to_ask_for_a_permission_about_an_application_in_the_back(mac):
-    mac.set(front="com.apple.Safari", script=UUID)
-    assert not is_looking(notice(ITERM))
+def test_macos_is_not_made_to_ask_for_a_permission_about_an_application_in_the_back(mac, iterm):
+    mac.set(front="com.apple.Safari")
+    assert not is_looking(notice(iterm))
     assert {call[0] for call in mac.calls()} == {"ioreg", "lsappinfo"}
 
 
 @pytest.mark.parametrize(
-    ("where", "front"),
-    [
-        (ITERM | {"STY": "1.ttys001"}, "com.googlecode.iterm2"),
-        (ITERM | {"TMUX": "/gone,1,0", "TMUX_PANE": "%1"}, "com.googlecode.iterm2"),
-        ({"TERM": "xterm-ghostty"}, "com.mitchellh.ghostty"),
-        ({}, ""),
-    ],
+    "doubt",
+    [{"STY": "1.ttys001"}, {"TMUX": "/gone,1,0"}, {"SLURM_JOB_ID": "41"}, {"TERM": "xterm-ghostty"}, {"leader": ""}],
 )
-def test_in_doubt_nobody_is_looking(mac, where, front):
-    mac.set(front=front, script=UUID)
-    assert not is_looking(notice(where))
+def test_in_doubt_nobody_is_looking(iterm, doubt):
+    assert not is_looking(notice(iterm | doubt))
+
+
+def test_a_prompt_in_an_editor_is_held_for_a_while_only(mac, monkeypatch):
+    mac.editor_has("file:///proj/heron")
+    mac.set(front="com.microsoft.VSCode")
+    monkeypatch.setattr(attention, "EDITOR_SECONDS", 2.0)
+    person = Attention(MacOS())
+    assert person.is_looking_at(notice(CODE), "local")
+    until(lambda: not person.is_looking_at(notice(CODE), "local"))
 
 
 @pytest.mark.parametrize(("pane", "expected"), [(0, True), (4, False)])
@@ -144,16 +155,15 @@ def test_a_hung_desktop_costs_a_burst_one_wait_and_every_banner_shows(monkeypatc
     assert sum(waits) == 1.0
 
 
-def test_an_answer_from_before_a_sleep_is_not_used(mac, monkeypatch):
-    mac.set(front="com.googlecode.iterm2", script=UUID)
+def test_an_answer_from_before_a_sleep_is_not_used(mac, iterm, monkeypatch):
     person = Attention(MacOS())
     until(person.is_present)
-    assert person.is_looking_at(notice(ITERM), "local")
+    assert person.is_looking_at(notice(iterm), "local")
     mac.set(locked=True)
     morning = time.time() + 8 * 3600
     monkeypatch.setattr(time, "time", lambda: morning)
     assert not person.is_present()
-    assert not person.is_looking_at(notice(ITERM), "local")
+    assert not person.is_looking_at(notice(iterm), "local")
 
 
 def test_gnome_on_wayland_tells_presence_and_a_locked_session_ends_it(mac, laptop, monkeypatch):
@@ -213,11 +223,10 @@ def test_a_hosts_bad_folder_gets_just_the_application(mac, folder):
 
 
 @pytest.mark.parametrize("where", [{}, ITERM, WEZTERM, {"editor": "open"}, {"editor": "/bin/sh", "WINDOWID": "7"}])
-@pytest.mark.parametrize(("link", "host"), [("cluster", system.hostname()), ("local", "shares-this-home")])
-def test_another_machine_cannot_name_a_program_or_a_window_here(mac, where, link, host):
+@pytest.mark.parametrize(("link", "host"), [("nobody-logs-in", system.hostname()), ("local", "shares-this-home")])
+def test_another_machine_cannot_name_a_program_or_a_window_here(mac, iterm, where, link, host):
     assert click(mac, notice(where, host=host), link) == []
-    mac.set(front="com.googlecode.iterm2", script=UUID)
-    assert not is_looking(notice(where, host=host, in_view=True), link)
+    assert not is_looking(notice(iterm | where, host=host, in_view=True), link)
 
 
 @pytest.mark.parametrize("text", ["-a Calculator", "x;y&z=1", "'\"", "#(id)", "1\n2", "\0", "٣"])
@@ -267,6 +276,28 @@ def test_only_an_interactive_login_to_the_host_is_its_terminal(mac, laptop, argu
     terminal = Pty(laptop, "/bin/bash", "-c", f"exec -a '{name}' cat", **ITERM)
     until(lambda: system.read(f"/proc/{terminal.process.pid}/cmdline").startswith(b"ssh"))
     assert [each["ITERM_SESSION_ID"] for each in logins.places(alias)] == [ITERM["ITERM_SESSION_ID"]] * expected
+
+
+@pytest.mark.system
+def test_the_ssh_of_macos_hides_its_variables_and_is_placed_by_its_terminals_process(mac, laptop, monkeypatch):
+    seat = Seat(laptop)
+    terminal, pid = Pty(laptop, *seat.command), seat.process.pid
+    answers = {
+        f"-U {os.getuid()} -o pid= -o args=": f"  {pid} ssh cluster",
+        f"-E -o command= -p {pid}": "ssh cluster",
+        f"-o tty= -p {pid}": terminal.device.removeprefix("/dev/"),
+        f"-o ppid= -p {pid}": "  412",
+        "-o comm= -p 412": "/Users/ada/Library/Application Support/iTerm2/iTermServer-3.5.14",
+    }
+    cases = "".join(f'"-ww {asked}") echo "{answer}";;' for asked, answer in answers.items())
+    laptop.script("ps", f'#!/bin/sh\ncase "$*" in {cases} *) exit 1;; esac')
+    monkeypatch.setattr(processes, "_HAS_PROC", False)
+    remote = notice({"TERM": "xterm"}, in_view=True)
+    mac.set(front="com.googlecode.iterm2", script=terminal.device)
+    select, activate = click(mac, remote, "cluster")
+    assert "iterm2" in select[2]
+    assert (select[3:], activate) == ([terminal.device], ["open", "-b", "com.googlecode.iterm2"])
+    assert is_looking(remote, "cluster")
 
 
 def test_without_proc_a_process_is_read_from_ps(mac, laptop, monkeypatch):

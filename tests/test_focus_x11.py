@@ -22,10 +22,17 @@ def windows(installed):
 
 
 @pytest.fixture
-def ssh(windows, laptop, host_side, cluster):
+def alias(scratch):
+    """The listener sees all of the user's logins, so each test's host has a name of its own."""
+    return scratch.name
+
+
+@pytest.fixture
+def ssh(windows, laptop, host_side, cluster, alias):
     """The start of an interactive login to the host, over a master that is open."""
-    sshd.log_in(laptop)
-    return ("ssh", "-F", laptop.ssh_config, "-t", "cluster")
+    cluster.introduce(laptop, alias)
+    sshd.log_in(laptop, alias)
+    return ("ssh", "-F", laptop.ssh_config, "-t", alias)
 
 
 def draw_banners(laptop, *hosts):
@@ -78,27 +85,27 @@ def test_a_click_selects_the_pane_and_raises_the_window_attached_now(laptop, win
         windows.desktop.screenshot(picture)
 
 
-def test_a_click_reaches_a_hosts_pane_and_the_login_that_shows_it(laptop, host, windows, ssh, cluster):
+def test_a_click_reaches_a_hosts_pane_and_the_login_that_shows_it(laptop, host, windows, ssh, alias, cluster):
     decoy = windows.xterm("decoy")
     tmux = Tmux(host, WINDOWID=decoy)
     tmux("new-session", "-d", "-s", "play", "-n", "games", "cat")
     login = windows.xterm("login", *ssh, *tmux.attach[:-1], "play")
     tmux.attached()
     windows.look_at(decoy)
-    draw_banners(laptop, "cluster")
+    draw_banners(laptop, alias)
     tmux.seat.session().prompt().ask()
     windows.click_banner()
     until(lambda: windows.front() == login and tmux.showing() == "agent")
     assert cluster.connections() == 1
 
 
-def test_a_click_opens_remote_ssh_by_the_laptops_alias_and_the_folder_stays_a_path(laptop, host, windows, ssh):
+def test_a_click_opens_remote_ssh_by_the_laptops_alias_and_the_folder_stays_a_path(laptop, host, windows, ssh, alias):
     code = Lookalikes(laptop, "code")
-    draw_banners(laptop, "cluster")
+    draw_banners(laptop, alias)
     folder = "/proj/--a b/'$(touch pwned)'\"?#"
     host.session(CLAUDE_CODE_ENTRYPOINT="claude-vscode", CLAUDE_PROJECT_DIR=folder).prompt().ask()
     windows.click_banner()
-    uri = "vscode-remote://ssh-remote+cluster/proj/--a%20b/%27%24%28touch%20pwned%29%27%22%3F%23"
+    uri = f"vscode-remote://ssh-remote+{alias}/proj/--a%20b/%27%24%28touch%20pwned%29%27%22%3F%23"
     assert until(code.calls) == [["code", "--folder-uri", uri]]
 
 
@@ -146,9 +153,9 @@ def test_a_pane_counts_only_while_tmux_shows_it(request, laptop, windows, where)
     listener.shown(project="watched")
 
 
-def test_a_login_counts_only_while_it_is_the_only_one(laptop, host, windows, ssh):
-    listener, seat, second = laptop.listen("cluster"), Seat(host), Seat(host)
-    listener.ready("cluster")
+def test_a_login_counts_only_while_it_is_the_only_one(laptop, host, windows, ssh, alias):
+    listener, seat, second = laptop.listen(alias), Seat(host), Seat(host)
+    listener.ready(alias)
     window = windows.xterm("login", *ssh, seat.line)
     session = seat.session()
     windows.look_at(window)
@@ -159,10 +166,10 @@ def test_a_login_counts_only_while_it_is_the_only_one(laptop, host, windows, ssh
     listener.shown(project="heron")
 
 
-def test_an_editor_is_known_by_its_title(laptop, host, windows, ssh):
-    listener, panel = laptop.listen("cluster"), {"CLAUDE_CODE_ENTRYPOINT": "claude-vscode"}
-    listener.ready("cluster")
-    windows.look_at(windows.xterm("egret - heron [SSH: cluster] - Visual Studio Code"))
+def test_an_editor_is_known_by_its_title(laptop, host, windows, ssh, alias):
+    listener, panel = laptop.listen(alias), {"CLAUDE_CODE_ENTRYPOINT": "claude-vscode"}
+    listener.ready(alias)
+    windows.look_at(windows.xterm(f"egret - heron [SSH: {alias}] - Visual Studio Code"))
     for machine, project in ((host, "heron"), (host, "egret"), (laptop, "heron")):
         machine.session(project, **panel).prompt().ask()
     assert projects_shown(listener, laptop).count("heron") == 1
@@ -191,3 +198,14 @@ def test_a_click_finds_the_tab_in_a_real_kitty(laptop, windows):
     session.prompt().ask()
     windows.click_banner()
     until(lambda: windows.front() == kitty and is_in_front() == "True", 60)
+
+
+def test_a_real_kitty_turns_the_sequence_into_a_banner(laptop, windows):
+    laptop.configure(channels="terminal")
+    seat = Seat(laptop)
+    laptop.start(programs.debian("kitty", "kitty", "libgl1-mesa-dri"), *seat.command, stderr=subprocess.DEVNULL)
+    session = seat.session("雨燕; 1").prompt().ask()
+    until(lambda: windows.desktop.displayed() == 1)
+    session.answer().fail()
+    until(lambda: windows.desktop.titles()[-1].endswith("failed"))
+    assert windows.desktop.titles() == ["雨燕; 1: needs your permission", "雨燕; 1: failed"]

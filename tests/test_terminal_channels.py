@@ -14,6 +14,7 @@ from tailbell.core.outlet import Banner
 from tailbell.core.settings import Settings
 from tailbell.host import channels, place
 
+from .rigs.claude import Claude
 from .rigs.seats import Pty, Seat, Tmux
 from .rigs.terminal import Terminal
 from .rigs.waiting import until
@@ -155,6 +156,15 @@ def test_from_a_hidden_tmux_window_it_reaches_the_terminal_attached_now(host_sid
     terminal.gets("\033]777;notify;heron: needs your permission;Claude Code on ")
     assert "\033]9;" not in terminal.text
     assert host_side.faults() == []
+
+
+def test_the_real_claude_code_rings_through_tmux(installed):
+    installed.configure(channels="terminal")
+    claude = Claude(installed).in_terminal()
+    terminal = Pty(installed, "tmux", "-u", "-S", claude.socket, "attach", TERM_PROGRAM="WezTerm")
+    terminal.gets("Claude")
+    claude.enter("RUN:touch")
+    terminal.gets("\033]777;notify;heron: needs your permission;")
 
 
 def test_of_several_clients_the_one_that_shows_the_pane_rings(laptop):

@@ -12,6 +12,7 @@ from . import window_systems, windows
 
 PRESENT_SECONDS = 60.0  # since the last key or movement of the mouse
 LOOKING_SECONDS = 20.0
+EDITOR_SECONDS = 30.0  # an editor does not tell whether its panel is open, so it holds a prompt no longer
 _PRESENCE_EVERY_SECONDS, _LOOK_EVERY_SECONDS = 20.0, 1.0
 _PATIENCE_SECONDS = 1.0  # how long a banner, or several that come together, may wait for an answer
 _TOGETHER_SECONDS = 0.1
@@ -27,6 +28,7 @@ class _Question:
         self._every = every
         self._thread: threading.Thread | None = None
         self._answer = False
+        self.first_asked_at = time.time()
         self.asked_at = self._answered_at = float("-inf")
 
     def answer(self, ask: Callable[[], bool], patience: float = 0.0) -> bool:
@@ -72,6 +74,8 @@ class Attention:
             return False
         self._looks = {key: each for key, each in self._looks.items() if time.time() - each.asked_at < _OVERDUE_SECONDS}
         question = self._looks.setdefault((notice.id, notice.in_view), _Question(_LOOK_EVERY_SECONDS))
+        if notice.place.get("editor") and time.time() - question.first_asked_at >= EDITOR_SECONDS:
+            return False
         started = time.monotonic()
         if started - self._waited_at > _TOGETHER_SECONDS:
             self._patience = _PATIENCE_SECONDS
@@ -88,6 +92,8 @@ class Attention:
 
 
 def _is_on_its_screen(notice: Notice) -> bool:
-    """A message, a job's end or a run of `claude -p` may show nothing in the terminal that it came from."""
+    """A message, a batch job or a run of `claude -p` may show nothing in the terminal that it came from."""
+    place = notice.place
+    in_batch_job = "SLURM_JOB_ID" in place and "SLURM_PTY_PORT" not in place
     is_agents = notice.kind in events.PROMPT_KINDS or notice.agent in agents.NAMES
-    return is_agents and bool(notice.place) and notice.place.get("CLAUDE_CODE_ENTRYPOINT") != "sdk-cli"
+    return is_agents and bool(place) and not in_batch_job and place.get("CLAUDE_CODE_ENTRYPOINT") != "sdk-cli"

@@ -8,7 +8,7 @@ import os
 import sys
 from contextlib import suppress
 
-from ..host import place, processes
+from ..host import processes, terminals
 
 _SSH_OPTIONS = "1246AaCfGgKkMNnqsTtVvXxYyB:b:c:D:E:e:F:I:i:J:L:l:m:O:o:P:p:Q:R:S:W:w:"
 _WITHOUT_A_SHELL = {"-f", "-G", "-N", "-n", "-O", "-s", "-T", "-W"}
@@ -25,7 +25,7 @@ def places(alias: str) -> list[dict[str, str]]:
             with suppress(OSError):
                 typed_at[int(pid)] = os.stat(device).st_atime
     latest_first = sorted(typed_at, key=typed_at.__getitem__, reverse=True)
-    return [place.of_process(processes.environment(pid), pid) for pid in latest_first]
+    return [terminals.place_of(pid) for pid in latest_first]
 
 
 def _logs_in(command: list[str], alias: str) -> bool:

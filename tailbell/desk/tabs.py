@@ -19,21 +19,42 @@ _APPLICATIONS = {
     "kitty": ("net.kovidgoyal.kitty", "kitty"),
     "wezterm": ("com.github.wez.wezterm", "wezterm-gui"),
 }
-_ITERM_SESSION = 'tell application id "com.googlecode.iterm2" to unique id of current session of current window'
-_TERMINAL_TTY = 'tell application id "com.apple.Terminal" to tty of selected tab of front window'
-_TERMINAL_SELECT = """on run argv
-    tell application id "com.apple.Terminal"
-        repeat with theWindow in windows
-            repeat with theTab in tabs of theWindow
-                if tty of theTab is item 1 of argv then
-                    set selected of theTab to true
-                    set index of theWindow to 1
-                    return
-                end if
+# AppleScript: the device of the tab in front, and going to the tab of the device given.
+_FRONT_DEVICE = {
+    "iterm": 'tell application id "com.googlecode.iterm2" to tty of current session of current window',
+    "terminal.app": 'tell application id "com.apple.Terminal" to tty of selected tab of front window',
+}
+_SELECT_DEVICE = {
+    "iterm": """on run argv
+        tell application id "com.googlecode.iterm2"
+            repeat with theWindow in windows
+                repeat with theTab in tabs of theWindow
+                    repeat with theSession in sessions of theTab
+                        if tty of theSession is item 1 of argv then
+                            select theSession
+                            select theTab
+                            select theWindow
+                            return
+                        end if
+                    end repeat
+                end repeat
             end repeat
-        end repeat
-    end tell
-end run"""
+        end tell
+    end run""",
+    "terminal.app": """on run argv
+        tell application id "com.apple.Terminal"
+            repeat with theWindow in windows
+                repeat with theTab in tabs of theWindow
+                    if tty of theTab is item 1 of argv then
+                        set selected of theTab to true
+                        set index of theWindow to 1
+                        return
+                    end if
+                end repeat
+            end repeat
+        end tell
+    end run""",
+}
 
 
 def is_in_front(place: dict[str, str], front: Front) -> bool:
@@ -52,19 +73,16 @@ def is_in_front(place: dict[str, str], front: Front) -> bool:
     if name == "wezterm":
         clients = _objects(_wezterm(place, "list-clients", "--format", "json"))
         return {str(client.get("focused_pane_id")) for client in clients} == {place.get("WEZTERM_PANE")}
-    if name == "iterm":
-        script, wanted = _ITERM_SESSION, place.get("ITERM_SESSION_ID", "").partition(":")[2]
-    else:
-        script, wanted = _TERMINAL_TTY, terminals.device(place) or ""
-    return bool(wanted) and (output("osascript", "-e", script) or "").strip() == wanted
+    device = terminals.device(place)
+    return bool(device) and (output("osascript", "-e", _FRONT_DEVICE[name]) or "").strip() == device
 
 
 def select(place: dict[str, str]) -> None:
     name = terminals.name(place)
     if name == "iterm" and re.fullmatch(r"w\d+t\d+p\d+:[0-9A-F-]{36}", session := place.get("ITERM_SESSION_ID", "")):
-        output("open", f"iterm2:reveal?sessionid={session}")
-    elif name == "terminal.app" and (device := terminals.device(place)):
-        output("osascript", "-e", _TERMINAL_SELECT, device, seconds=30)  # the first time, macOS asks the person
+        output("open", f"iterm2:reveal?sessionid={session}")  # needs no permission
+    elif name in _SELECT_DEVICE and (device := terminals.device(place)):
+        output("osascript", "-e", _SELECT_DEVICE[name], device, seconds=30)  # the first time, macOS asks the person
     elif name == "kitty" and (window := number(place.get("KITTY_WINDOW_ID"))):
         _kitty(place, "focus-window", "--match", f"id:{window}")
     elif name == "wezterm" and re.fullmatch(r"[0-9]+", pane := place.get("WEZTERM_PANE", "")):

@@ -24,6 +24,8 @@ _WINDOW_VARIABLES = (
     "STY",
     "ZELLIJ",
     "SSH_CONNECTION",
+    "SLURM_JOB_ID",
+    "SLURM_PTY_PORT",
     "CLAUDE_CODE_ENTRYPOINT",
 )
 # Cursor calls itself "vscode", but these hold its own paths.

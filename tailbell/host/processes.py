@@ -53,6 +53,10 @@ def environment(pid: int) -> "dict[str, str]":
     return {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
 
 
+def executable(pid: int) -> str:
+    return os.path.realpath(f"/proc/{pid}/exe") if _HAS_PROC else _ps(pid, "comm")
+
+
 def parent(pid: int) -> int:
     return _stat(pid, 1) if _HAS_PROC else number(_ps(pid, "ppid"))
 

@@ -7,6 +7,7 @@ import time
 
 from ..core.errors import UndeliveredError
 from . import processes
+from .place import of_process
 
 # A word in what a terminal says of itself, and our name for it.
 _NAMES = {
@@ -21,10 +22,33 @@ _NAMES = {
     "alacritty": "alacritty",
     "zed": "zed",
 }
+# A part of the path of a macOS application, then its TERM_PROGRAM and bundle id.
+_APPLICATIONS = (
+    ("/iTerm", "iTerm.app", "com.googlecode.iterm2"),
+    ("/Terminal.app/", "Apple_Terminal", "com.apple.Terminal"),
+    ("/Ghostty.app/", "ghostty", "com.mitchellh.ghostty"),
+    ("/kitty.app/", "kitty", "net.kovidgoyal.kitty"),
+    ("/WezTerm.app/", "WezTerm", "com.github.wez.wezterm"),
+    ("/Alacritty.app/", "alacritty", "org.alacritty"),
+    ("/Warp.app/", "WarpTerminal", "dev.warp.Warp-Stable"),
+    ("/Visual Studio Code.app/", "vscode", "com.microsoft.VSCode"),
+)
 _WRITE_SECONDS = 2.0
 _FLAGS = os.O_WRONLY
 if sys.platform != "win32":
     _FLAGS |= os.O_NOCTTY | os.O_NONBLOCK
+
+
+def place_of(pid: int) -> "dict[str, str]":
+    """Another process's place. macOS hides the variables of its own ssh, but not what started its shell."""
+    environ = processes.environment(pid)
+    if "TERM" not in environ:
+        environ = {"TERM": "unknown"}
+        path = processes.executable(processes.parent(processes.number(of_process(environ, pid).get("leader"))))
+        for part, program, bundle in _APPLICATIONS:
+            if part in path:
+                environ.update(TERM_PROGRAM=program, __CFBundleIdentifier=bundle)
+    return of_process(environ, pid)
 
 
 def name(place: "dict[str, str]") -> str:

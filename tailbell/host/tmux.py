@@ -9,7 +9,7 @@ import shutil
 import sys
 
 from ..core.records import Record
-from . import place, processes, system
+from . import processes, system, terminals
 
 _PANES = "pane #{pid} #{pane_id} #{session_id} #{pane_tty}"
 _CLIENTS = (
@@ -29,7 +29,7 @@ class Client(Record):
     active_at: int = 0
 
     def place(self) -> "dict[str, str]":
-        return dict(place.of_process(processes.environment(self.pid), self.pid), termtype=self.termtype)
+        return dict(terminals.place_of(self.pid), termtype=self.termtype)
 
 
 class Pane:
