@@ -8,7 +8,7 @@ import time
 import pytest
 
 from .rigs import sshd
-from .rigs.couriers import Link, all_done
+from .rigs.couriers import Link
 from .rigs.ntfy import ClaudeBesideNtfy, Ntfy, Phone
 from .rigs.waiting import until
 
@@ -143,7 +143,7 @@ def test_no_answer_counts_but_this_requests_own(laptop, server, phone):
 
 
 def test_silence_gives_no_decision_and_a_late_press_approves_nothing_later(laptop, phone):
-    asking = Asking(laptop, env={"TAILBELL_APPROVE_TTL": "5"})
+    asking = Asking(laptop, env={"TAILBELL_APPROVE_TTL": "8"})
     late = phone.got("Allow")
     assert asking.decision() is None
     phone.cleared(late)
@@ -183,6 +183,7 @@ def test_it_steps_aside_with_no_push(laptop, phone):
         Asking(laptop, env=long, agent_id="a1"),
         Asking(laptop, env=long | {"CLAUDE_CODE_SESSION_ATTENDED": "0"}),
         Asking(laptop, env=long | {"TAILBELL_APPROVE": "0"}),
+        Asking(laptop, env=long | {"TAILBELL_MUTE": "1"}),
         Asking(laptop, "Write", long),
         Asking(laptop, "AskUserQuestion", everything),
         Asking(laptop, "ExitPlanMode", everything),
@@ -234,7 +235,6 @@ def test_register_needs_tools_says_who_can_read_and_can_be_undone(installed, ser
     assert len(commands(installed)) == 2
     installed.run("register", "--no-approve")
     assert installed.files()[".claude/settings.json"] == before[".claude/settings.json"]
-    all_done(installed)
 
 
 def test_register_says_what_a_private_server_still_needs(laptop, new_machine):

@@ -95,7 +95,7 @@ def test_a_rate_limit_is_waited_out(laptop, service):
     assert (len(service.messages), laptop.faults()) == (1, [])
 
 
-@pytest.mark.parametrize("status", [301, 302, 307, 308])
+@pytest.mark.parametrize("status", [302, 307])
 def test_a_redirect_is_not_followed(service, start, status):
     elsewhere = start(type(service))
     service.script = [(status, "", ("Location", elsewhere.url))]

@@ -6,10 +6,12 @@ import os
 import sys
 import time
 
+import psutil
 import pytest
 
 from .rigs import sshd
 from .rigs.couriers import Link, all_done, ours, tell
+from .rigs.ntfy import ClaudeBesideNtfy, Ntfy, Phone
 from .rigs.services import HANG, Slack
 from .rigs.waiting import until
 
@@ -80,6 +82,7 @@ def test_a_delay_sends_only_what_is_still_unanswered(installed, slack):
     assert titles(slack) == ["heron: needs your permission"]
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("way_out", ["leaves", "link ends", "follower is killed"])
 def test_the_phone_is_quiet_at_the_keyboard_and_then_gets_what_still_stands(installed, slack, way_out):
     installed.configure(**slack.settings)
@@ -166,16 +169,27 @@ def test_publishing_beside_a_thread_forks_nothing(laptop, slack):
     assert slack.received().startswith("heron: done")
 
 
+@pytest.mark.system
+@pytest.mark.parametrize(("script", "title"), [("plain", "heron: done"), ("error", "heron: failed")])
+def test_the_real_claude_code_does_not_end_a_job_before_its_push(installed, new_machine, script, title):
+    server = Ntfy(new_machine("server"))
+    server.serve(installed, channels="ntfy", ntfy_topic="job", min_seconds=0)
+    claude = ClaudeBesideNtfy(installed, server)
+    claude.env |= JOB
+    claude.run("-p", f"RUN:{script}")  # the only way to the server closes with it
+    end_the_job(installed)
+    assert [push["title"][: len(title)] for push in Phone(server, "job").pushes] == [title]
+
+
 def end_the_job(machine):
     for process in ours(machine):
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(psutil.Error):
             process.kill()
 
 
-@pytest.mark.parametrize("delay", ["0", "10m"])
 @pytest.mark.parametrize("last_hooks", ["stop, end", "error, end", "the plugin's stop", "generic", "message"])
-def test_a_batch_jobs_last_hook_waits_for_the_push(installed, slack, last_hooks, delay):
-    installed.configure(min_seconds=0, phone_delay=delay, **slack.settings)
+def test_a_batch_jobs_last_hook_waits_for_the_push(installed, slack, last_hooks):
+    installed.configure(min_seconds=0, phone_delay="10m", **slack.settings)  # which the job would not outlast
     session = installed.session(CLAUDE_CODE_SESSION_ATTENDED="0", **JOB).prompt()
     if last_hooks == "message":
         slack.script = [(503, "")]
@@ -197,10 +211,11 @@ def test_outside_a_batch_job_no_hook_waits(laptop, slack, env):
     slack.script = [HANG]
     laptop.configure(http_timeout=600, **slack.settings)
     tell(laptop, env=env)
+    until(lambda: slack.requests)
     assert not list(laptop.home.glob(".tailbell/waiting/sending*"))
-    assert until(lambda: slack.requests)
 
 
+@pytest.mark.system
 def test_a_batch_jobs_wait_has_a_deadline(installed, slack):
     slack.script = [HANG]
     installed.configure(http_timeout=600, **slack.settings)

@@ -123,6 +123,8 @@ def _start(bastion: _Bastion, far_end: tuple[str | None, int]) -> Any:
     try:
         forwarder.start()
     except (sshtunnel.BaseSSHTunnelForwarderError, EOFError):
+        while forwarder._server_list:  # bound but never served, so `stop` would wait on them for good
+            forwarder._server_list.pop().server_close()
         forwarder.stop(force=True)
         if "host key" in errors.last:
             raise TailbellError("the bastion's host key is not the one in known_hosts, so it was not used") from None

@@ -144,7 +144,7 @@ class _Board:
                 self._notices[sequence] = notice
         now = Notice.read(messages[-1]).time
         # A session has one banner, even if the clear for its last was lost.
-        latest = {(each.host, each.agent, each.project, each.session): key for key, each in self._notices.items()}
+        latest = {(each.host, each.label, each.project, each.session): key for key, each in self._notices.items()}
         kept = [key for key in latest.values() if now - self._notices[key].time < KEEP_SECONDS]
         self._notices = {key: self._notices[key] for key in kept[-MAX_SESSIONS:]}
         return Snapshot({notice.id: notice for notice in self._notices.values()}, {}, now, after_gap)

@@ -46,7 +46,7 @@ def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
         del payload
         if settings.approve and not settings.approve_tools:
             raise TailbellError(approval_policy.obstacle(settings))
-        if prompt and approval_policy.covers(prompt, settings):
+        if prompt and approval_policy.covers(prompt, settings) and not settings.mute:
             choice = _ask(prompt.but(time=started, host=system.hostname()), settings)
             if choice:
                 output = {"hookEventName": "PermissionRequest", "decision": _DECISIONS[choice]}

@@ -9,7 +9,8 @@ from . import agents, home, system
 from .system import bare_os
 
 _LONG_SECONDS = 15.0
-_SHORT_SECONDS = 4.0  # agents allow most hooks five
+# Within the time limits that the agents' hooks are registered with.
+_SHORT_SECONDS, _CODEX_SECONDS = 4.0, 2.5
 _LATE_HOOK_SECONDS = 0.5  # `claude -p` does not wait for StopFailure before it runs SessionEnd
 _POLL_SECONDS = 0.05
 
@@ -29,6 +30,8 @@ def patience(event: Event) -> float:
     """How long the event's publisher may wait. Not at all if it cannot be the job's last."""
     if event.subagent or event.type not in (events.STOPPED, events.FAILED, events.TOLD, events.ENDED):
         return 0.0
+    if event.agent == "codex":
+        return _CODEX_SECONDS
     if event.agent != "claude":
         return _SHORT_SECONDS if event.agent in agents.NAMES else _LONG_SECONDS
     if event.type == events.ENDED:

@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .deliveries import Dispatch
 
-POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 _DIALOG_APPEARS_SECONDS = 0.6  # an agent's status turns to "waiting" a little after its hook
 
 
@@ -26,7 +26,7 @@ def run(event: Event) -> None:
     courier = _Courier(event, home.settings())
     try:
         while time.time() - event.time < KEEP_SECONDS and courier.look():
-            time.sleep(POLL_SECONDS)
+            time.sleep(_POLL_SECONDS)
     finally:
         system.remove(publisher.prompt_marker(event))
         courier.leave()
