@@ -48,6 +48,7 @@ class Centre:
 
     async def withdraw(self, token: str) -> None:
         await self._notifier.clear(token)
+        await self._notifier.get_current_notifications()  # a round trip, since this process may be ended next
 
     async def test(self) -> None:
         await self._send(Notification("Tailbell", "Self-test", urgency=Urgency.Low, identifier="self-test"))

@@ -61,8 +61,8 @@ def play_on_linux(name: str) -> None:
 
 
 def play(players: list[Call]) -> None:
-    """Returns at once."""
-    threading.Thread(target=first_that_works, args=(players, _LONGEST_SECONDS)).start()
+    """Returns at once. This process does not end before the sound has."""
+    threading.Thread(target=first_that_works, args=(players, _LONGEST_SECONDS), daemon=False).start()
 
 
 def first_that_works(calls: list[Call], seconds: float) -> None:

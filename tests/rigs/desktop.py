@@ -104,6 +104,7 @@ class Desktop:
 
     def closed(self):
         """The banners that are gone, latest first."""
+        self.machine.provide(programs.debian("busctl", "systemd"))  # dunstctl asks the private bus with it
         return [
             {name: field["data"] for name, field in each.items()}
             for each in json.loads(self.control("history"))["data"][0]

@@ -101,12 +101,14 @@ def turn_on_focus(machine):
     )
 
 
-def set_up_backends(machine):
+def set_up_backends(machine, at_terminal=False):
     """The part of `tailbell install` that builds Tailbell.app. Returns what it printed."""
     code = (
         "from tailbell.desk import screen; from tailbell.host import files, home;"
         "screen.install_backends(files.Changes(), home.settings())"
     )
+    if at_terminal:
+        code = "import os; os.dup2(os.openpty()[1], 0);" + code
     done = machine.execute(sys.executable, "-c", code)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
