@@ -8,6 +8,7 @@ import time
 import pytest
 
 from .rigs import sshd
+from .rigs.claude import NEWEST, OLDEST
 from .rigs.couriers import Link
 from .rigs.ntfy import ClaudeBesideNtfy, Ntfy, Phone
 from .rigs.waiting import until
@@ -60,9 +61,10 @@ def requests(phone):
     return [push for push in phone.pushes if "actions" in push]
 
 
-def test_the_real_claude_code_is_denied_and_allowed_by_phone_and_its_dialog_still_works(laptop, new_machine):
+@pytest.mark.parametrize("version", [NEWEST, OLDEST])
+def test_the_real_claude_code_is_denied_and_allowed_by_phone_and_its_dialog_still_works(laptop, new_machine, version):
     server = Ntfy(new_machine("server"), private=True)
-    phone, claude = register(laptop, server), ClaudeBesideNtfy(laptop, server)
+    phone, claude = register(laptop, server), ClaudeBesideNtfy(laptop, server, version=version)
     terminal, made = claude.in_terminal(), claude.project / "made.txt"
 
     def asked(count):

@@ -12,9 +12,8 @@ from tailbell.core.settings import Settings
 from tailbell.host import channels
 from tailbell.host.channels import feishu
 
-from .rigs import programs
 from .rigs.couriers import all_done, ours, tell
-from .rigs.services import DROP, HANG, SECRET, TRICKLE, Discord, Feishu, Service, SignedFeishu, Slack
+from .rigs.services import DROP, HANG, SECRET, TRICKLE, Discord, Feishu, Service, SignedFeishu, Slack, certify_localhost
 from .rigs.waiting import free_port, until
 
 NOTICE = Notice(id="1", kind="done", project="heron", label="Claude Code", host="login4", seconds=75)
@@ -210,9 +209,7 @@ def test_feishus_signature(start):
 
 @pytest.mark.system
 def test_all_three_over_https_on_python_36(host_side, start):
-    key, certificate = host_side.root / "key.pem", host_side.root / "certificate.pem"
-    request = ("req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost")
-    host_side.execute(programs.debian("openssl"), *request, "-keyout", key, "-out", certificate)
+    certificate, key = certify_localhost(host_side)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     services = [start(kind, tls=tls) for kind in (Slack, Discord, SignedFeishu)]

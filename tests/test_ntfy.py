@@ -9,6 +9,7 @@ import pytest
 from .rigs import programs, sshd
 from .rigs.couriers import all_done, tell
 from .rigs.ntfy import Ntfy, Phone
+from .rigs.services import certify_localhost
 from .rigs.sshd import Sshd
 from .rigs.waiting import free_port, until
 
@@ -211,6 +212,18 @@ def test_a_server_behind_a_bastion_is_reached_on_loopback_alone(laptop, containe
     assert [each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN] == ["127.0.0.1"]
     assert not [each for each in sockets if each.raddr and each.raddr.port == server.port]
     assert f"target 127.0.0.1 port {server.port}" in bastion.log()
+
+
+def test_https_through_a_bastion_checks_the_servers_own_name(laptop, new_machine, bastion):
+    (certificate, key), port = certify_localhost(laptop), free_port()
+    server = Ntfy(new_machine("server"), listen_https=f"127.0.0.1:{port}", cert_file=certificate, key_file=key)
+    know(laptop, bastion, "host_key.pub")
+    settings = {"ntfy_listen": 1, "ntfy_topic": TOPIC, "ntfy_bastion": "gate"}
+    server.serve(laptop, ntfy_server=f"https://127.0.0.1:{port}", **settings)
+    listener = laptop.listen(env={"SSL_CERT_FILE": str(certificate)})
+    until(lambda: "certificate is not trusted" in listener.log(), 60, listener.log)
+    server.serve(laptop, ntfy_server=f"https://localhost:{port}", **settings)  # a running listener follows an edit
+    listener.ready("ntfy", timeout=60)
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,19 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
+from . import programs
 from .waiting import until
 
 SECRET = "CANARY-42"
 HANG, DROP, TRICKLE = "hang", "drop", "trickle"
+
+
+def certify_localhost(machine):
+    """A self-signed certificate, and its key."""
+    certificate, key = machine.root / "certificate.pem", machine.root / "key.pem"
+    request = ("req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost")
+    machine.execute(programs.debian("openssl"), *request, "-keyout", key, "-out", certificate)
+    return certificate, key
 
 
 @dataclass

@@ -82,9 +82,10 @@ def _readers(settings: Settings) -> str:
 
 def _try_a_button(settings: Settings) -> None:
     replies = approval.topic(settings, approval_policy.REPLY_SUFFIX)
-    name = settings.approve_topic + approval_policy.REPLY_SUFFIX
     if not replies.is_readable():
-        raise UndeliveredError(f"this machine may not read {name}. Set TAILBELL_APPROVE_TOKEN to a token that may.")
+        raise UndeliveredError(
+            "this machine may not read the reply topic. Set TAILBELL_APPROVE_TOKEN to a token that may."
+        )
     approval.topic(settings).publish(title="tailbell", message="Requests for approval will come here.")
     try:
         approval.topic(settings, approval_policy.REPLY_SUFFIX, anonymous=True).publish(message="test")
