@@ -71,6 +71,22 @@ def test_a_turn_that_ended_behind_a_subagents_prompt_is_sent_after_the_answer(in
     assert slack.received("done")
 
 
+def test_a_dead_agent_is_reported_once_though_its_session_goes_on_in_another_process(installed, slack):
+    installed.configure(**slack.settings)
+    session = installed.session().with_process().ask("one")
+    first = session.agent
+    session.with_process().ask("two")
+    first.kill()
+
+    def ends():
+        return sum(path.read_text().count('"ended"') for path in installed.home.glob(".tailbell/journal/v1/*"))
+
+    until(ends)
+    tell(installed, env={"TAILBELL_PHONE_DELAY": "1"})
+    slack.received("sentinel")
+    assert ends() <= 2  # the courier's word, and perhaps the watcher's
+
+
 def test_a_delay_sends_only_what_is_still_unanswered(installed, slack):
     installed.configure(**slack.settings)
     installed.session("answered", TAILBELL_PHONE_DELAY="10m").ask().answer()

@@ -41,7 +41,7 @@ class _Courier:
         self._dialog = _Dialog(event) if event.type == events.BLOCKED else None
         self._lifeline = publisher.prompt_marker(event) if self._dialog else home.JOURNAL
         self._dispatch: "Dispatch | None" = None
-        self._stands = False
+        self._stands = self._has_told = False
         self._is_awaited = batch.is_job(settings) and not self._dialog
 
     def look(self) -> bool:
@@ -55,7 +55,8 @@ class _Courier:
         session.ripen(time.time())
         banner, is_open = session.banner, session.awaits(event.id)
         news = self._dialog.news() if self._dialog and is_open else None
-        if news:
+        if news and not self._has_told:  # once: the tracker may have reason to ignore it
+            self._has_told = True
             publisher.publish(news, self._settings, may_wait=False)
             return True
 
