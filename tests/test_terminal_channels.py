@@ -215,12 +215,12 @@ def test_a_later_server_on_the_same_socket_is_not_mistaken_for_the_sessions(lapt
 
 
 def test_tmux_shows_hostile_text_as_it_is_and_flags_the_window(host_side):
-    host_side.configure(channels="tmux", preview=1, title="{preview}", body="{project}")
+    host_side.configure(channels="tmux", preview=1, title="{preview}")
     tmux = Tmux(host_side)
     outer = Terminal(host_side, "env", "-u", "TMUX", *tmux.attach, env={"LANG": "C.UTF-8"}, size=(140, 10))
     tmux.attached()
     tmux.seat.session().prompt().ask(HOSTILE)
-    outer.shows(f"{HOSTILE_AS_TEXT} · heron", timeout=20)
+    outer.shows(HOSTILE_AS_TEXT, timeout=20)
     assert tmux("list-windows", "-F", "#{window_name}#{window_bell_flag}").split() == ["agent1", "other0"]
     assert "雨燕" not in tmux("show-options", "-g")
     until(lambda: not list(host_side.home.glob(".tailbell/tmux-*")))
@@ -243,3 +243,13 @@ def test_a_detached_tmux_keeps_the_flag_for_the_next_visit(laptop):
     tmux = Tmux(laptop)
     channel("tmux", tmux.seat.process).show(banner())
     until(lambda: tmux("display-message", "-p", "-t", "agent", "#{window_bell_flag}") == "1")
+
+
+def test_the_message_reaches_a_person_in_another_tmux_session(installed):
+    installed.configure(channels="tmux")
+    tmux = Tmux(installed)
+    tmux("new-session", "-d", "-s", "play", "cat")
+    terminal = Pty(installed, *tmux.attach[:-1], "play")
+    tmux.attached()
+    tmux.seat.session().prompt().ask()
+    terminal.gets("heron: needs your permission")

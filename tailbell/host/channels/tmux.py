@@ -7,7 +7,7 @@ from ...core.settings import Settings
 from ...core.wording import plain
 from .. import home, system, terminals, tmux
 
-_MESSAGE_MILLISECONDS = "4000"  # tmux's own 750 are too few to read it
+_MILLISECONDS = "4000"  # tmux's own 750 are too few to read it
 
 
 class StatusLine(Outlet):
@@ -27,8 +27,10 @@ class StatusLine(Outlet):
             terminals.write(pane.tty, "\a")  # the one flag that tmux clears by itself, on a visit
         elif not pane.client:
             raise UndeliveredError("no terminal is attached to the session's tmux")
-        if pane.client:
-            _display(pane, pane.client, plain(" · ".join(filter(None, [banner.title, banner.body]))))
+        text = plain(" · ".join(filter(None, [banner.title, banner.body])))
+        # Since 3.2, "#" starts a style. Older versions have neither that nor -d.
+        if pane.client and not (_display(pane, text.replace("#", "##"), "-d", _MILLISECONDS) or _display(pane, text)):
+            raise UndeliveredError("tmux did not take the message")
         return ""
 
 
@@ -42,20 +44,17 @@ def _pane(place: "dict[str, str]") -> tmux.Pane:
     return pane
 
 
-def _display(pane: tmux.Pane, client: tmux.Client, text: str) -> None:
+def _display(pane: tmux.Pane, text: str, *options: str) -> bool:
     """The text goes by a private file, since a node's other users can read arguments.
 
-    It is an option's value, which tmux does not expand. Only styles remain, which start with "#".
+    It is an option's value, which tmux does not expand. tmux picks the client, since 3.2 cannot be told one.
     """
     script = f"{home.ROOT}/tmux-{home.new_id()}"
-    quoted = text.replace("#", "##").replace("'", "'\"'\"'")
-    display = ("source-file", script, ";", "display-message", "-c", client.tty)
-    message = ("#{@tailbell}", ";", "set-option", "-gu", "@tailbell")
+    quoted = text.replace("'", "'\"'\"'")
+    display = ("display-message", *options, "#{@tailbell}")
     try:
         home.write(script, f"set-option -g @tailbell ' {quoted} '\n".encode())
-        # tmux before 3.2 has no -d.
-        if not (pane.run(*display, "-d", _MESSAGE_MILLISECONDS, *message) or pane.run(*display, *message)):
-            raise UndeliveredError("tmux did not take the message")
+        return pane.run("source-file", script, ";", *display, ";", "set-option", "-gu", "@tailbell")
     except OSError as error:
         raise UndeliveredError(f"cannot write in {home.ROOT}: {error.strerror}") from None
     finally:
