@@ -153,7 +153,7 @@ def test_a_pane_counts_only_while_tmux_shows_it(request, laptop, windows, where)
     listener.shown(project="watched")
 
 
-def test_a_login_counts_only_while_it_is_the_only_one(laptop, host, windows, ssh, alias):
+def test_a_login_counts_only_while_it_is_this_computers_only_one(laptop, host, windows, ssh, alias):
     listener, seat, second = laptop.listen(alias), Seat(host), Seat(host)
     listener.ready(alias)
     window = windows.xterm("login", *ssh, seat.line)
@@ -161,6 +161,10 @@ def test_a_login_counts_only_while_it_is_the_only_one(laptop, host, windows, ssh
     windows.look_at(window)
     session.prompt().ask()
     assert projects_shown(listener, host) == []
+
+    elsewhere = seat.session("from-another-computer")
+    elsewhere.env["SSH_CONNECTION"] = "192.0.2.7 50000 192.0.2.1 22"
+    listener.shown(session=elsewhere.prompt().ask().id)
 
     windows.xterm("second login", *ssh, second.line)
     listener.shown(project="heron")
