@@ -1,0 +1,1 @@
+"""The figures of docs/performance.md. Each is measured through the installed commands, interleaved with its peers."""

@@ -1,0 +1,103 @@
+"""Catching up, and the commands that a person types."""
+
+import collections
+import json
+import os
+import random
+import time
+import uuid
+
+from tests.rigs import programs
+from tests.rigs.waiting import until
+
+from .bench import medians, report, wall_ms
+
+_TURN = ("started", "blocked", "answered", "stopped", "interrupted")
+
+
+def fill_journal(machine, events, sessions, nodes, days):
+    """Whole turns over the days before the last hour, in the shape that the hook writes, pruned as it prunes."""
+    machine.session().prompt()
+    (first,) = machine.home.glob(".tailbell/journal/*/*")
+    sample = json.loads(first.read_text())
+    first.unlink()
+    chance, segments, now = random.Random(1), collections.defaultdict(list), time.time()
+    names = [str(uuid.UUID(int=chance.getrandbits(128), version=4)) for _ in range(sessions)]
+    turns = events // len(_TURN)
+    for turn in range(turns):
+        number = turn * sessions // turns if nodes > 10 else chance.randrange(sessions)
+        about = {"session": names[number], "host": f"node{number % nodes}", "kind": "permission"}
+        at = now - 4000 - days * 86400 * (1 - turn / turns)
+        is_last = nodes > 10 and (turn + 1) * sessions // turns != number
+        for step, type_ in enumerate(_TURN + ("ended",) * is_last):
+            at += chance.choice([0.01, 0.02]) if days * 86400 / turns < 200 else step * chance.choice([1, 15])
+            event = sample | about | {"type": type_, "time": at, "id": f"{chance.getrandbits(64):016x}"}
+            if now - at < 8 * 86400:
+                segments[int(at // 3600), about["host"]].append(json.dumps(event, separators=(",", ":")))
+    for (hour, host), lines in segments.items():
+        path = first.with_name(f"{hour:07d}.{host}.jsonl")
+        path.write_text("".join(f"\n{line}\n" for line in lines))
+        os.utime(path, (min(now, hour * 3600 + 3600),) * 2)
+
+
+def catch_up(bench):
+    results = {}
+    for events in (10_000, 100_000):
+        laptop = bench.machine(f"laptop{events}")
+        host = bench.host_of(laptop, f"host{events}")
+        fill_journal(host, events, sessions=200, nodes=4, days=6)
+        started = time.monotonic()
+        laptop.listen().ready(f"host{events}", timeout=60)
+        seconds = time.monotonic() - started
+        with open(f"/proc/{host.running('stdin.buffer')[0].pid}/status") as status:
+            (peak,) = (int(line.split()[1]) / 1000 for line in status if line.startswith("VmHWM"))
+        results[events] = seconds, peak
+    (_, small_peak), (seconds, peak) = results.values()
+    measured = f"{seconds:.1f} s from the listener's start; {peak:.0f} MB, and {small_peak:.0f} MB for 10,000"
+    report("Catch-up over 100,000 events", measured, "2 s, flat memory", seconds <= 2 and peak < 1.2 * small_peak)
+
+
+def _time_commands(figure, machine, commands, limit=None):
+    cost = medians(9, **{line: lambda line=line: wall_ms(machine, *line.split()) for line in commands})
+    measured = "; ".join(f"`{line}` {ms:.0f}" for line, ms in cost.items()) + " ms"
+    report(figure, measured, *((f"{limit} ms", max(cost.values()) <= limit) if limit else ()))
+
+
+def _fill_history(laptop, listener):
+    """Through the listener, up to its limit."""
+    for _ in range(26):
+        (segment, *_) = sorted(laptop.home.glob(".tailbell/journal/*/*"), reverse=True)
+        about = {"type": "blocked", "unattended": True, "session": "batch", "project": "heron", "time": time.time()}
+        with segment.open("a") as file:
+            file.writelines(json.dumps(about | {"id": uuid.uuid4().hex}) + "\n" for _ in range(200))
+        session = laptop.session().ask()
+        listener.shown(session=session.id)
+        session.answer()
+
+
+def with_a_month_of_history(bench):
+    """A month of 100 turns a day."""
+    laptop = bench.installed("laptop")
+    host = bench.host_of(laptop)
+    for machine in (laptop, host):
+        fill_journal(machine, events=15_000, sessions=60, nodes=4, days=30)
+    listener = laptop.listen()
+    listener.ready("cluster")
+    laptop.session().prompt()
+    _fill_history(laptop, listener)
+    quick = ("status", "history", "mute 1s", "ring hello", "--help")
+    _time_commands("Commands, with a month of history", laptop, quick, 150)
+    _time_commands("The same on the host, Python 3.6", host, ("status", "mute 1s", "ring hello", "--help"), 150)
+    others = ("config", "run -- true", "dismiss", "doctor", "install --no-service --no-trial", "install cluster")
+    _time_commands("Other commands", laptop, others)
+
+
+def with_large_inputs(bench):
+    for sessions, nodes in ((200, 4), (2000, 1000)):
+        laptop = bench.installed(f"laptop{sessions}", programs.python36())
+        fill_journal(laptop, events=50 * sessions, sessions=sessions, nodes=nodes, days=6)
+        figure = f"{sessions:,} sessions on {nodes:,} nodes, {50 * sessions:,} events"
+        _time_commands(f"{figure}, no listener", laptop, ("status", "ring hello"))
+        laptop.listen()
+        until(lambda laptop=laptop: "No listener" not in laptop.run("status").stdout)
+        _time_commands("The same with a listener", laptop, ("status", "history"))

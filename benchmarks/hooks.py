@@ -1,0 +1,95 @@
+"""What the agent pays."""
+
+import json
+import re
+import sys
+
+from tailbell.host import agents
+from tailbell.host.agents.claude import HOOKS
+from tests.rigs import programs
+
+from .bench import adopting_orphans, cpu_ms, hook, medians, orphans_cpu_ms, report
+from .peers import Agentbell, Baseline
+
+
+def newest_python():
+    return str(programs.conda("python3.15", "python=3.15") / "bin/python3")
+
+
+def one_hook(bench):
+    for name, python in (("3.6", programs.python36()), ("3.15", newest_python())):
+        machine = bench.installed(name, python)
+        session = machine.session()
+        machine.write(f".tailbell/waiting/{session.id}.open", "")
+        tool = {"tool_name": "Bash", "tool_input": {"command": "make"}}
+        cost = medians(
+            100,
+            bare=lambda m=machine, python=python: cpu_ms(m, [python, "-I", "-S", "-c", "pass"]),
+            prompt=lambda s=session: cpu_ms(*hook(s, "UserPromptSubmit", prompt="Tidy up")),
+            answer=lambda s=session, tool=tool: cpu_ms(*hook(s, "PostToolUse", **tool)),
+            stop=lambda s=session: cpu_ms(*hook(s, "Stop", background_tasks=[])),
+        )
+        cost |= medians(20, ask=lambda m=machine, tool=tool: _asking(m.session(), tool))
+        bare = cost.pop("bare")
+        worst = max(cost.values())
+        measured = f"{min(cost.values()):.1f} to {worst:.1f} ms; at most {worst / bare:.2f}x a bare {bare:.1f} ms"
+        report(f"CPU of one hook, Python {name}", measured, "1.5x", worst <= 1.5 * bare)
+    sizes = medians(9, **{f"{mb} MB": lambda mb=mb: _with_payload(session, mb) for mb in (1, 5, 50)})
+    report("The same with a large payload", "; ".join(f"{size}: {ms:.0f} ms" for size, ms in sizes.items()))
+
+
+def _asking(session, tool):
+    cost = cpu_ms(*hook(session, "PermissionRequest", **tool))
+    for courier in session.machine.running("host.hook"):
+        courier.kill()
+    return cost
+
+
+def _with_payload(session, megabytes):
+    content = "a line {of} text\n" * (megabytes * 1_000_000 // 18)
+    return cpu_ms(*hook(session, "PostToolUse", tool_name="Write", tool_input={"content": content}))
+
+
+def one_turn(bench):
+    """The first turn of a session, which also starts the watcher. Half of the calls are Reads, half Bash."""
+    machine = bench.installed("laptop", sys.executable)
+    machine.provide("/bin/true", "notify-send")
+    agentbell, baseline = Agentbell(machine), Baseline(machine)
+    matchers = {event: matcher for event, matcher, _ in HOOKS}
+
+    def tailbell():
+        session = machine.session().with_process()
+        cost = cpu_ms(*hook(session, "UserPromptSubmit"))
+        for tool in ("Read", "Bash") * 10:
+            for event in ("PreToolUse", "PostToolUse", "PostToolBatch"):
+                if event in matchers and re.fullmatch(matchers[event] or ".*", tool):
+                    cost += cpu_ms(*hook(session, event, tool_name=tool))
+        cost += cpu_ms(*hook(session, "Stop"))
+        detached = machine.running("host.hook")
+        for process in (*detached, session.agent):
+            process.kill()
+        return cost + orphans_cpu_ms(detached)
+
+    def peer(notifier):
+        payload = machine.session().payload("Stop")
+        return sum(cpu_ms(*notifier.hook(event, payload)) for event in ("UserPromptSubmit", "Stop"))
+
+    with adopting_orphans():
+        cost = medians(20, tailbell=tailbell, agentbell=lambda: peer(agentbell), baseline=lambda: peer(baseline))
+    ours = cost.pop("tailbell")
+    others = "; ".join(f"{name} {ms:.0f} ms ({ms / ours:.1f}x)" for name, ms in cost.items())
+    report("CPU of a turn with 20 tool calls", f"{ours:.0f} ms; {others}", "2x less", min(cost.values()) >= 2 * ours)
+
+
+def each_agent(bench):
+    """With the last payload of each agent's plain turn."""
+    machine = bench.installed("laptop", sys.executable)
+    contenders = {"bare": lambda: cpu_ms(machine, [sys.executable, "-I", "-S", "-c", "pass"])}
+    for name in agents.NAMES:
+        for trace in (programs.ROOT / "tests/traces/agents").glob(f"{name}-minimal-config.jsonl"):
+            payload = json.loads(trace.read_text().splitlines()[0])["payload"]
+            command = ["sh", str(machine.home / ".tailbell/hook.sh"), name]
+            contenders[name] = lambda command=command, payload=payload: cpu_ms(machine, command, payload)
+    cost = medians(30, **contenders)
+    bare = cost.pop("bare")
+    report("CPU of the other agents' hooks", "; ".join(f"{name} {ms / bare:.2f}x" for name, ms in cost.items()))

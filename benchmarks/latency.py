@@ -1,0 +1,125 @@
+"""From the start of a hook to the call that a notification daemon or a service gets."""
+
+import json
+import queue
+import random
+import re
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.rigs import programs
+from tests.rigs.desktop import Desktop
+from tests.rigs.waiting import until
+
+from .bench import hook, medians, report, spawn
+from .peers import Agentbell, Baseline
+
+
+class Stopwatch:
+    def __init__(self):
+        self.arrivals = queue.SimpleQueue()
+
+    def watch_bus(self, laptop):
+        """By the bus's own timestamps of each Notify call."""
+        Desktop(laptop)
+        laptop.provide(programs.debian("notify-send", "libnotify-bin"))
+        command = (programs.debian("dbus-monitor", "dbus"), "--profile", "member=Notify")
+        output = laptop.start(*command, stdout=subprocess.PIPE, text=True).stdout
+        calls = (float(line.split()[1]) for line in output if re.match(r"mc\t.*\tNotify$", line))
+        threading.Thread(target=lambda: list(map(self.arrivals.put, calls)), daemon=True).start()
+        return self
+
+    def ms(self, *command):
+        time.sleep(random.uniform(0.15, 0.25))  # out of step with any poll
+        started, process = spawn(*command)
+        process.wait()
+        return (self.arrivals.get(timeout=20) - started) * 1000
+
+    def prompt_ms(self, machine):
+        session = machine.session()
+        delay = self.ms(*hook(session, "PermissionRequest", tool_name="Bash", tool_input={"command": "make clean"}))
+        session.answer()
+        return delay
+
+
+def _start_listener(laptop, *aliases):
+    laptop.start(laptop.tailbell, "listen", stderr=subprocess.DEVNULL)
+    until(lambda: laptop.run("status", "--json").stdout.count('"linked"') >= len(aliases))
+    time.sleep(2)
+
+
+def on_one_machine(bench):
+    laptop = bench.installed("laptop", sys.executable)
+    watch, agentbell, baseline = Stopwatch().watch_bus(laptop), Agentbell(laptop), Baseline(laptop)
+    baseline.listen(laptop)
+    _start_listener(laptop)
+    payload = laptop.session().payload("Stop")
+    delay = medians(
+        30,
+        tailbell=lambda: watch.prompt_ms(laptop),
+        agentbell=lambda: watch.ms(*agentbell.hook("Stop", payload)),
+        baseline=lambda: watch.ms(*baseline.hook("Stop", payload)),
+    )
+    ours = delay.pop("tailbell")
+    others = "; ".join(f"{name} {ms:.0f} ms ({ms / ours:.1f}x)" for name, ms in delay.items())
+    figure = "Hook start to the daemon, on one machine"
+    report(figure, f"{ours:.0f} ms; {others}", "3x sooner than agentbell", delay["agentbell"] >= 3 * ours)
+
+
+def over_ssh(bench):
+    laptop = bench.machine("laptop")
+    watch, host = Stopwatch().watch_bus(laptop), bench.host_of(laptop)
+    baseline, payload = Baseline(host), host.session().payload("Stop")
+    baseline.listen(laptop, "cluster")
+    _start_listener(laptop, "cluster")
+    samples = [(watch.prompt_ms(host), watch.ms(*baseline.hook("Stop", payload))) for _ in range(100)]
+    (median, p99), (peer_median, peer_p99) = (
+        (statistics.median(each), statistics.quantiles(each, n=100, method="inclusive")[-1])
+        for each in zip(*samples, strict=True)
+    )
+    measured = f"{median:.0f} and {p99:.0f} ms; baseline {peer_median:.0f} and {peer_p99:.0f} ms"
+    report("The same over SSH, median and p99", measured, "100 and 250 ms", median <= 100 and p99 <= 250)
+
+
+def loopback_services(bench, on_post=lambda: None):
+    """The settings for one server that accepts what any channel posts."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            on_post()
+            self.do_PUT()
+
+        def do_PUT(self):
+            self.rfile.read(int(self.headers.get("content-length", 0)))
+            body = b"ok" if "slack" in self.path else json.dumps({"id": "1", "code": 0, "event": "message"}).encode()
+            self.send_response(200)
+            self.send_header("content-length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_DELETE = do_PATCH = do_PUT  # noqa: N815
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    bench.callback(server.shutdown)
+    url = f"http://127.0.0.1:{server.server_port}"
+    webhooks = {f"TAILBELL_{name.upper()}_WEBHOOK": f"{url}/{name}" for name in ("slack", "discord", "feishu")}
+    return webhooks | {"TAILBELL_NTFY_SERVER": url, "TAILBELL_NTFY_TOPIC": "benchmark"}
+
+
+def channels(bench):
+    machine, watch = bench.installed("host", programs.python36()), Stopwatch()
+    machine.env |= loopback_services(bench, lambda: watch.arrivals.put(time.time()))
+
+    def through(name):
+        return watch.ms(*hook(machine.session(TAILBELL_CHANNELS=name), "StopFailure"))
+
+    delay = medians(9, **{name: lambda name=name: through(name) for name in ("ntfy", "slack", "discord", "feishu")})
+    report("Hook start to a channel's request", "; ".join(f"{name} {ms:.0f} ms" for name, ms in delay.items()))
