@@ -29,7 +29,8 @@ def main(arguments: "list[str]") -> int:
         print("The tests need Python 3.11 or later.", file=sys.stderr)
         return 1
     if not shutil.which("tox", path=str(SCRIPTS)):
-        subprocess.check_call([sys.executable, "-m", "venv", str(SCRIPTS.parent)])
+        if subprocess.call([sys.executable, "-m", "venv", str(SCRIPTS.parent)]):
+            return 1
         subprocess.check_call([str(SCRIPTS / "python"), "-m", "pip", "install", "--quiet", "tox>=4.22", "tox-uv"])
     path = os.pathsep.join([str(SCRIPTS), *pythons_for_tox(), os.environ.get("PATH", "")])
     strictness = ["--skip-missing-interpreters", "false" if os.environ.get("CI") == "true" else "true"]

@@ -58,7 +58,7 @@ def main(arguments: "list[str]") -> int:
     if python:
         print("That failed, so the host side goes in alone. It reports this machine's agents, but draws no banners.")
     elif sys.version_info < (3, 11):
-        print("Installing the host side. Banners are drawn on a machine with Python 3.11 or later.")
+        print("Installing the host side. To draw banners on this machine, run this with Python 3.11 or later.")
     return cli.main(["install", *(each for each in arguments if each != "--host-side")], host_only=True)
 
 

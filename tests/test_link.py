@@ -267,13 +267,22 @@ def test_auto_logs_in_again_after_a_drop_and_stops_for_good_at_the_first_refusal
 
 def test_a_link_held_in_the_foreground_needs_no_master(scratch, laptop, host_side):
     server = Sshd(scratch / "sshd", host_side).introduce(laptop, shares=False)
-    host_side.session().ask()
+    listener = laptop.listen("cluster")
+    session = host_side.session().ask()
     with (laptop.root / "out").open("w") as out:
         connect = laptop.start(laptop.tailbell, "connect", "--foreground", "cluster", stdout=out, stderr=out)
     until(lambda: "heron: needs your permission" in (laptop.root / "out").read_text())
+    until(lambda: laptop.run("status", "--line").stdout == "1 waiting\n")
+    assert "already" in laptop.run("connect", "--foreground", "cluster", status=1).stderr
     connect.terminate()
     until(lambda: not followers(host_side))
-    assert server.connections() == 1
+    link_says(laptop, "no connection is open")
+    assert (server.connections(), listener.shows) == (1, [])
+
+    session.answer()
+    laptop.run("connect", "cluster")
+    listener.ready("cluster")
+    assert listener.shows == []
 
 
 def test_forget_ends_the_link_and_its_banners_and_changes_nothing_there(laptop, host, master):

@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable
 
 from tailbell.core.errors import TailbellError
-from tailbell.desk import hosts
+from tailbell.desk import hosts, lock
 from tailbell.desk.ssh import routes
 from tailbell.desk.ssh.discovery import Discovery, Resolver
 from tailbell.desk.ssh.link import Link, SharedHomeError, UnusableError
 from tailbell.desk.ssh.remote import NoSessionError
 from tailbell.desk.ssh.routes import Master
-from tailbell.desk.store import DOWN, SHARED, LinkStatus
+from tailbell.desk.store import DOWN, LINKED, SHARED, LinkStatus
 from tailbell.desk.transport import Desk, LinkGone
 
 _TICK_SECONDS = 0.5
@@ -19,8 +19,6 @@ _NEVER = float("inf")
 
 
 def run(desk: Desk) -> None:
-    if not routes.CAN_SHARE:
-        return
     resolver = Resolver(desk.settings)
     discovery = Discovery(desk.settings, resolver)
     followed: dict[str, _Host] = {}
@@ -73,6 +71,9 @@ class _Host:
             return
         if self._desk.follower_of(self._shared_home):
             return
+        if lock.is_listening(self._alias):
+            self._report(LINKED, "held by tailbell connect")
+            return
         try:
             masters = routes.masters(self._alias, self._resolver.resolve(self._alias))
         except TailbellError as error:
@@ -87,7 +88,7 @@ class _Host:
         elif due:
             self.riding = due[0]
             self._start(lambda: self._ride(due[0]))
-        elif not live and details and details.get("auto"):
+        elif not live and details and details.get("auto") and routes.CAN_SHARE:
             if time.monotonic() >= self._login_at:
                 self._start(self._log_in)
         elif not live:

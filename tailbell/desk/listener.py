@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable, Mapping
 
 from ..core import events
+from ..core.errors import TailbellError
 from ..core.notices import DeskState, Notice, Snapshot
 from ..core.outlet import Outlet
 from ..core.settings import Settings
 from ..core.wording import Wording
 from ..host import home, quiet
-from . import hosts, locale, windows
+from . import locale, windows
 from .attention import Attention
 from .router import OUTAGES, Router
 from .store import DOWN, LinkStatus, Store
@@ -72,6 +73,8 @@ class Listener:
             try:
                 transport(self.desk)
                 return
+            except TailbellError as error:
+                log.warning("%s: %s", name, error)
             except Exception:
                 log.exception("the transport %s failed, and will be started again", name)
             if self.desk.stopping.wait(_RESTART_SECONDS):
@@ -119,7 +122,8 @@ class Listener:
         if link != self._links.get(link.name):
             log.info("%s: %s", link.name, ": ".join(filter(None, [link.state, link.detail])))
             self._links[link.name] = link
-            self._store.put_link(link)
+            if self._is_main:
+                self._store.put_link(link)
 
     def _drop_link(self, name: str, router: Router) -> None:
         for table in (self._links, self._stored_links, self._down_at, self._feeds):
@@ -143,8 +147,8 @@ class Listener:
             router.dismiss()
             self._store.fulfil("dismiss")
         # Links that no transport has spoken of since the start are no longer followed.
-        if self._stored_links and now - self._started_at > _RESTART_SECONDS:
-            for name in self._stored_links.keys() - self._links.keys() - hosts.remembered().keys():
+        if self._stored_links and now - self._started_at > OUTAGE_SECONDS:
+            for name in self._stored_links.keys() - self._links.keys():
                 self._drop_link(name, router)
             self._stored_links = {}
         router.update(Feed(OUTAGES, OUTAGES, self._outages(router)))

@@ -51,9 +51,7 @@ class Router:
         self._screen, self._store, self._settings, self._hold = screen, store, settings, hold
         self._wording, self._clock = wording, clock
         self._standing = {entry.id: entry for entry in store.standing()}
-        self._listed: dict[str, set[str]] = {}
-        for entry in self._standing.values():
-            self._listed.setdefault(entry.home, set()).add(entry.id)
+        self._listed: dict[str, set[str]] = {}  # what each home said last
         self._arrivals: dict[str, _Arrival] = {}
         self._recent: dict[str, float] = {}  # when each of the latest finishes and errors was shown
         self._burst: set[str] | None = None  # while one is gathered: those that were shown just before it
@@ -61,6 +59,8 @@ class Router:
     def update(self, feed: Feed, first_start: bool = False) -> None:
         snapshot, now = feed.snapshot, self._clock()
         listed = self._listed.get(feed.home, set())
+        if snapshot.after_gap or feed.home not in self._listed:
+            listed |= self._recall(feed.home)
         self._listed[feed.home] = set(snapshot.notices)
         self._retire(listed - snapshot.notices.keys())
         for notice in snapshot.notices.values():
@@ -82,7 +82,7 @@ class Router:
 
     def forget(self, source: str) -> None:
         """Withdraws all that stood in a home that is no longer followed."""
-        self._retire(self._listed.pop(source, set()))
+        self._retire(self._listed.pop(source, set()) | self._recall(source))
         self._store.save()
 
     def dismiss(self) -> None:
@@ -101,6 +101,12 @@ class Router:
                 self._ring(arrival, now)
         self._ring_finishes([arrival for arrival in ready if arrival.notice.kind in events.FINISH_KINDS], now)
         self._store.save()
+
+    def _recall(self, source: str) -> set[str]:
+        """What stood there by the store, which an earlier listener or `connect --foreground` has written too."""
+        stored = {entry.id: entry for entry in self._store.standing() if entry.home in (source, _SUMMARIES)}
+        self._standing |= stored
+        return {entry.id for entry in stored.values() if entry.home == source}
 
     def _ring_finishes(self, arrivals: list[_Arrival], now: float) -> None:
         """Singly, but for those that are old and those that come in a burst."""

@@ -84,7 +84,8 @@ class Store:
         return self._unsaved.get(notice_id) or next(iter(self._entries("WHERE id = ?", notice_id)), None)
 
     def standing(self) -> list[Entry]:
-        return self._entries("WHERE standing")
+        entries = {entry.id: entry for entry in self._entries("WHERE standing")} | self._unsaved
+        return [entry for entry in entries.values() if entry.standing]
 
     def latest(self, count: int) -> list[Entry]:
         return self._entries("ORDER BY time DESC LIMIT ?", count)[::-1]

@@ -1,6 +1,7 @@
 """The checks of the agent's side: from an agent's settings to the journal and the channels."""
 
 import difflib
+import functools
 import os
 import re
 import shutil
@@ -14,7 +15,7 @@ from ..core.notices import Notice
 from ..core.settings import ALL, PREFIX, Settings
 from . import agents, channels, faults, files, home, installer, library, trial
 from .files import pretty
-from .findings import BROKEN, Finding, broken, note, ok, timed
+from .findings import BROKEN, NOTE, Finding, broken, note, ok, timed
 
 INSTALL = "tailbell install"
 _RECENT_SECONDS = 24 * 3600
@@ -38,12 +39,19 @@ def check(settings: Settings) -> "Iterator[Finding]":
     yield from _check_faults(recent)
     for name in settings.channels:
         reason = channels.load(name, settings, trial.probe_event()).check()
-        yield broken(name, reason) if reason else ok(name, "set up")
+        yield _as_fault(name, broken(name, reason)) if reason else ok(name, "set up")
 
 
 def test_channels(settings: Settings, notice: Notice) -> "Iterator[Finding]":
     for name in settings.channels:
-        yield timed(f"test {name}", "accepted", lambda: channels.deliver_once(name, settings, notice))  # noqa: B023
+        deliver = functools.partial(channels.deliver_once, name, settings, notice)
+        yield _as_fault(name, timed(f"test {name}", "accepted", deliver))
+
+
+def _as_fault(channel: str, finding: Finding) -> Finding:
+    """This command may have no terminal, as over SSH, where an agent has one."""
+    is_unsure = finding.state == BROKEN and channel not in channels.THIRD_PARTIES
+    return finding.but(state=NOTE) if is_unsure else finding
 
 
 def config_problems(settings: Settings) -> "list[str]":

@@ -9,15 +9,16 @@ examples:
 """
 
 import argparse
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 from ...core.errors import TailbellError
 from ...host import home
 from .. import hosts, lock
 from ..ssh import routes
 from ..ssh.link import Link
-from ..store import DOWN, LinkStatus
+from ..store import DOWN, Store
 from ..transport import Desk
 from .listen import listen
 
@@ -53,22 +54,26 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _hold_in_foreground(alias: str, again: bool) -> int:
     """With no master to share, the process that logged in has to be the one that listens."""
-    failures: list[TailbellError] = []
+    with closing(Store()) as store:
+        link = store.links().get(alias)
+    if link and link.state != DOWN and lock.is_listening():
+        raise TailbellError(f"{alias} is followed already")
+    endings: list[TailbellError] = []
 
     def transport(desk: Desk) -> None:
         backoff = routes.Backoff()
         while not desk.stopping.is_set():
             link = Link(desk, alias, routes.Login(desk.settings, alias, key_only=again))
-            thread = threading.Thread(target=lambda link=link: failures.append(link.follow()), daemon=True)
-            thread.start()
-            while thread.is_alive() and not desk.stopping.wait(0.5):
-                link.tend()
-            link.end()
-            thread.join(timeout=2)
-            desk.inbox.put(LinkStatus(alias, DOWN, "the connection ended", f"tailbell connect {alias}", over_ssh=True))
-            if not (again and failures) or routes.is_refusal(str(failures[-1])):
+            with ThreadPoolExecutor(1) as thread:
+                ending = thread.submit(link.follow)
+                while not (ending.done() or desk.stopping.wait(0.5)):
+                    link.tend()
+                link.end()
+            endings.append(ending.result())
+            if not again or routes.is_refusal(str(endings[-1])):
                 desk.stopping.set()
             desk.stopping.wait(backoff.next(after_success=link.was_linked))
 
-    listen({"ssh": transport}, [], as_json=False, is_main=False)
-    raise TailbellError(f"{alias}: {failures[-1] if failures else 'the connection ended'}")
+    with lock.held(alias):
+        listen({"ssh": transport}, [], as_json=False, is_main=False)
+    raise TailbellError(f"{alias}: {endings[-1]}")

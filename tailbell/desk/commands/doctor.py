@@ -13,6 +13,7 @@ from ...host import trial as host_trial
 from ...host.commands import doctor as host_doctor
 from ...host.findings import Finding, broken, note, ok, timed
 from .. import deploy, hosts, lock, paths, service, trial
+from ..attention import Attention
 from ..screen import Screen
 from ..ssh import routes
 from ..store import DOWN, LinkStatus, Store
@@ -57,6 +58,8 @@ def _check_desk(settings: Settings, listening: bool) -> Iterator[Finding]:
             yield broken("backend", reason) if reason else ok("backend", str(screen.chosen()))
     except TailbellError as error:
         yield broken("backend", str(error))
+    if advice := Attention().check():
+        yield note("focus", advice)
     if until := quiet.muted_until():
         yield note("mute", board.describe_mute(until))
     elif quiet.reason(settings):

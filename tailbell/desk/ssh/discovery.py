@@ -11,7 +11,7 @@ from ...core.errors import TailbellError
 from ...core.settings import Settings
 from .. import hosts
 from . import config
-from .routes import Master
+from .routes import CAN_SHARE, Master
 
 _RESOLVE_AGAIN_SECONDS = 120.0  # a ControlPath can depend on this machine's name, and that on the network
 _MAX_GUESSES = 100
@@ -66,7 +66,7 @@ class Discovery:
 
     def aliases(self) -> list[str]:
         patterns = self._settings.host_pattern
-        if not patterns:
+        if not (patterns and CAN_SHARE):
             return []
         if self._basis != (patterns, self._resolver.files):
             self._basis, self._stamps, self._sockets = (patterns, self._resolver.files), {}, None
