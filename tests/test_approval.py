@@ -5,6 +5,7 @@ import re
 import subprocess
 import time
 
+import psutil
 import pytest
 
 from .rigs import sshd
@@ -68,7 +69,7 @@ def test_the_real_claude_code_is_denied_and_allowed_by_phone_and_its_dialog_stil
     terminal, made = claude.in_terminal(), claude.project / "made.txt"
 
     def asked(count):
-        terminal.enter("RUN:touch")
+        terminal.enter(f"RUN:touch number {count}")
         terminal.shows("Do you want to")
         return phone.got("Allow", count)
 
@@ -149,6 +150,7 @@ def test_silence_gives_no_decision_and_a_late_press_approves_nothing_later(lapto
     late = phone.got("Allow")
     assert asking.decision() is None
     phone.cleared(late)
+    asking.session.send("PostToolBatch")
     again = Asking(laptop, session=asking.session)
     push = phone.got("Allow", 2)
     phone.press(late, "Allow")
@@ -162,6 +164,16 @@ def test_an_answer_at_the_keyboard_clears_the_push_and_ends_the_hook(laptop, pho
     push = phone.got("Allow")
     session.set_status("busy", time.time())
     assert asking.decision() is None
+    phone.cleared(push)
+
+
+def test_the_push_is_cleared_even_if_the_hook_is_killed(laptop, phone):
+    asking, push = Asking(laptop), phone.got("Allow")
+    until(lambda: list(laptop.home.glob(".tailbell/waiting/buttons.*")))
+    for process in psutil.Process(asking.hook.pid).children(recursive=True):
+        process.kill()
+    assert asking.decision() is None
+    asking.session.send("PostToolBatch")
     phone.cleared(push)
 
 

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _POLL_SECONDS = 0.2
 _RECORDED_WITHIN_SECONDS = 5.0  # the other hook's time limit
+_HOOK_CLEARS_SECONDS = 2.0
 _DECISIONS = {
     "Allow": {"behavior": "allow"},
     "Deny": {"behavior": "deny", "message": "The user denied this from their phone."},
@@ -57,12 +58,24 @@ def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
         os._exit(0)
 
 
-def run(request: Event) -> None:
-    """Clears the push, in a detached process: the agent waits for the hook itself."""
+def run(prompt: Event) -> None:
+    """Clears the prompt's buttons, in a detached process: the agent waits for the hook itself."""
     from .deliveries import persist
 
-    settings = home.settings()
-    persist(lambda: topic(settings).clear(request.id))
+    settings, marker = home.settings(), approval_policy.marker(prompt)
+    try:
+        if system.exists(marker):
+            persist(lambda: topic(settings).clear(prompt.id))
+    finally:
+        system.remove(marker)
+
+
+def clear_left_behind(prompt: Event) -> None:
+    """For the prompt's courier. At Esc, Claude Code may kill the hook before it can clear anything."""
+    deadline = time.monotonic() + _HOOK_CLEARS_SECONDS
+    while system.exists(approval_policy.marker(prompt)) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+    run(prompt)
 
 
 def topic(settings: Settings, suffix: str = "", anonymous: bool = False) -> "Topic":
@@ -140,10 +153,9 @@ class _Request:
 
     def __init__(self, notice: Notice, prompt: Event, settings: Settings) -> None:
         self._notice, self._prompt, self._settings = notice, prompt, settings
-        self._id = home.new_id()
         self._secrets = {label: secrets.token_urlsafe(24) for label in _DECISIONS}
         self._outcomes: "queue.Queue[str | Exception]" = queue.Queue()
-        self._pushing, self._may_be_pushed, self._is_closed = threading.Lock(), False, False
+        self._pushing, self._may_push = threading.Lock(), True
         threading.Thread(target=self._run, daemon=True).start()
 
     def choice(self, timeout: float) -> "str | None":
@@ -157,10 +169,9 @@ class _Request:
 
     def close(self) -> None:
         with self._pushing:  # or the clear could overtake the push
-            self._is_closed = True
-        system.remove(approval_policy.marker(self._prompt))
-        if self._may_be_pushed:
-            publisher.detach("approval", Event(id=self._id))
+            self._may_push = False
+        if system.exists(approval_policy.marker(self._prompt)):
+            publisher.detach("approval", self._prompt)
 
     def _run(self) -> None:
         try:
@@ -186,15 +197,15 @@ class _Request:
             for label, secret in self._secrets.items()
         ]
         with self._pushing:
-            if self._is_closed or self._may_be_pushed:
+            if not self._may_push:
                 return
-            self._may_be_pushed = True
+            self._may_push = False
             topic(self._settings).publish(
                 title=banner.title,
                 message=f"{self._prompt.tool} · {banner.body}",
                 priority=URGENT,
                 tags=[EMOJI[events.PERMISSION]],
-                sequence_id=self._id,
+                sequence_id=self._prompt.id,
                 actions=buttons,
             )
             home.write(approval_policy.marker(self._prompt), b"")

@@ -74,6 +74,10 @@ class _Courier:
         self._release_job()
         if self._dispatch:
             self._dispatch.close(withdraw=not self._stands)
+        if self._dialog and self._settings.approve:
+            from . import approval
+
+            approval.clear_left_behind(self._event)
 
     def _serve(self, dispatch: "Dispatch", session: Session) -> bool:
         event, settings = self._event, self._settings
