@@ -18,7 +18,7 @@ _PERSON_WAITS_SECONDS = 5.0
 _FOLLOWER_WAITS_SECONDS = 30.0
 _JOBS_PER_CALL = 5000  # their ids make one argument
 _GIVE_UP_SECONDS = 60 * 24 * 3600
-_COMPLETED, _UNKNOWN = "job_completed", "job_unknown"
+_COMPLETED, _CANCELLED, _UNKNOWN = "job_completed", "job_cancelled", "job_unknown"
 
 
 class Job(Event):
@@ -48,9 +48,10 @@ class Entry:
         self.name = name
         return True
 
-    def ring(self, tasks: "dict[str, Task]") -> None:
+    def ring(self, tasks: "dict[str, Task]", missing: str = _UNKNOWN) -> None:
+        """`missing` is the end of those tasks that Slurm no longer lists."""
         if self.claim():
-            publisher.publish(_end(self.job, tasks), home.settings(), may_wait=False)
+            publisher.publish(_end(self.job, tasks, missing), home.settings(), may_wait=False)
             system.remove(f"{FOLDER}/{self.name}")
 
 
@@ -123,7 +124,10 @@ def _settle(entries: "list[Entry]") -> None:
         ends = {**job.ends, **{task_id: task.end for task_id, task in tasks.items()}}
         ends = {task_id: end for task_id, end in ends.items() if end}
         if is_over:
-            entry.ring({**{task_id: Task(end=end) for task_id, end in ends.items()}, **tasks})
+            # An array's task that is cancelled while it waits leaves no record, even with accounting.
+            is_array = job.tasks > 1 if tasks else "_" in job.job_id
+            missing = _CANCELLED if answer.is_accounted and is_array else _UNKNOWN
+            entry.ring({**{task_id: Task(end=end) for task_id, end in ends.items()}, **tasks}, missing)
         elif not answer.is_accounted and ends != job.ends and entry.claim():
             job.ends = ends
             entry.save()
@@ -168,15 +172,15 @@ def _name(tasks: "dict[str, Task]") -> str:
     return next((task.name for task in tasks.values() if task.name), "")
 
 
-def _end(job: Job, tasks: "dict[str, Task]") -> Event:
+def _end(job: Job, tasks: "dict[str, Task]", missing: str) -> Event:
     counts = collections.Counter(task.end for task in tasks.values())
-    counts += collections.Counter({_UNKNOWN: job.tasks - len(tasks)})
+    counts += collections.Counter({missing: job.tasks - len(tasks)})
     event = Event.read(vars(job)).but(type=events.TOLD, time=0.0, text=_name(tasks) or job.text)
     event.id = home.digest(job.id.encode())  # the same from every follower
     event.kind = events.DONE if set(counts) == {_COMPLETED} else events.ERROR
     if sum(counts.values()) > 1:
         return event.but(reason=",".join(f"{end}={count}" for end, count in counts.most_common()))
-    task = next(iter(tasks.values()), Task(end=_UNKNOWN))
+    task = next(iter(tasks.values()), Task(end=missing))
     if task.end == "job_failed":
         event.reason = scripts.failure(-task.signal or task.status)
     elif task.end != _COMPLETED:
