@@ -173,7 +173,8 @@ def test_nothing_starts_without_a_desktop_session(laptop, where):
         laptop.env |= {"DISPLAY": "forwarded:10", "SSH_CONNECTION": "192.0.2.1 50000 192.0.2.2 22"}
     assert "no desktop session" in laptop.run("install", "--no-trial").stdout
     assert not [each for each in (PLIST, UNIT, AUTOSTART) if (laptop.home / each).exists()]
-    assert (laptop.processes(), problem(laptop)) == ([], "")
+    assert laptop.processes() == []
+    assert "no desktop session" in problem(laptop)
 
 
 def test_install_never_says_shown_when_nothing_can_draw(laptop):

@@ -14,18 +14,13 @@ from .login.manager import Manager
 from .login.systemd import Systemd
 
 _STAMP = str(paths.STATE / "service-code")  # which code the listener was last started with
-_NO_SYSTEMD_IN_WSL = (
-    "this WSL has no systemd to start the listener. "
-    "Set systemd=true under [boot] in /etc/wsl.conf, restart WSL, and run: tailbell install"
-)
 
 
 def install(changes: Changes) -> bool:
     """Returns whether a listener is now running or starting."""
     manager = _available()
     if not manager:
-        in_wsl = systems.current() == systems.WSL
-        print(f"The listener is not started at login: {_NO_SYSTEMD_IN_WSL if in_wsl else 'no desktop session here.'}")
+        print(f"Listener: not started, as {_why_unavailable()}")
         return False
     screen.install_backends(changes, home.settings())
     _remove([other for other in _managers() if type(other) is not type(manager)], changes)
@@ -56,9 +51,7 @@ def problem() -> str | None:
     """Why the listener will not start at the next login, with the fix."""
     manager = next((each for each in _managers() if each.stored()), None)
     if not manager:
-        if _available():
-            return "the listener does not start at login. Run: tailbell install"
-        return _NO_SYSTEMD_IN_WSL if systems.current() == systems.WSL else None
+        return "the listener does not start at login. Run: tailbell install" if _available() else _why_unavailable()
     if not manager.runs_this_python():
         return f"{manager.place()} starts another copy of tailbell, which may be gone. Run: tailbell install"
     if not manager.is_enabled():
@@ -82,6 +75,12 @@ def _available() -> Manager | None:
     if systems.current() == systems.LINUX and (systems.is_remote() or not systems.has_display()):
         return None
     return next((manager for manager in _managers() if manager.is_available()), None)
+
+
+def _why_unavailable() -> str:
+    if systems.current() == systems.WSL:
+        return "this WSL has no systemd. Set systemd=true under [boot] in /etc/wsl.conf, and run: tailbell install"
+    return "there is no desktop session here. If this machine has a desktop, run there: tailbell install"
 
 
 def _remove(managers: list[Manager], changes: Changes) -> None:

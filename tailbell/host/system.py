@@ -14,7 +14,17 @@ elif sys.platform == "win32":
 else:
     import posix as bare_os
 
-__all__ = ["BINARY", "bare_os", "environment", "exists", "hostname", "is_alive", "read", "remove"]
+__all__ = [
+    "BINARY",
+    "await_turn_to_append",
+    "bare_os",
+    "environment",
+    "exists",
+    "hostname",
+    "is_alive",
+    "read",
+    "remove",
+]
 
 BINARY: int = getattr(bare_os, "O_BINARY", 0)
 
@@ -42,6 +52,22 @@ def read(path: str) -> bytes:
             return file.read()
     except OSError:
         return b""
+
+
+def await_turn_to_append(descriptor: int) -> None:
+    """Windows appends by seeking and then writing, so two hooks would overwrite each other. Closing ends the turn."""
+    if sys.platform == "win32":
+        import msvcrt
+        import time
+
+        bare_os.lseek(descriptor, 1 << 30, 0)  # past any data, since a lock also bars readers
+        deadline = time.monotonic() + 1
+        while time.monotonic() < deadline:
+            try:
+                return msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            except OSError:
+                time.sleep(0.001)
+    return None
 
 
 def exists(path: "str | bytes") -> bool:
