@@ -54,9 +54,9 @@ class StandIn:
     def run(self, *arguments, **options):
         return self.machine.run(*arguments, env=self.env, **options)
 
-    def submit(self, job_id="7", tasks=""):
+    def submit(self, job_id="7", tasks="", name="train"):
         self.says("sbatch", f"Submitted batch job {job_id}")
-        self.says("squeue", f"{job_id}{tasks}|{job_id}|PENDING|0:00||train")
+        self.says("squeue", f"{job_id}{tasks}|{job_id}|PENDING|0:00||{name}")
         assert self.run("sbatch", "train.sh").stdout == f"Submitted batch job {job_id}\n"
         self.says("squeue")
 
@@ -74,14 +74,14 @@ def slurm(laptop):
 
 
 def test_one_call_rings_every_end_even_after_the_journal_has_forgotten_the_jobs(laptop, slurm):
-    for job_id in "789":
+    for job_id in ("8", "9", "11"):
         slurm.submit(job_id)
-    slurm.submit("10", "_[1-9:2]")
-    slurm.submit("11")
+    slurm.submit("7", name="a|b 雨燕")
+    slurm.submit("10", "_[1-9:2]", "sweep")
     shutil.rmtree(laptop.home / ".tailbell/journal/v1")
     slurm.says(
         "sacct",
-        "7|7|COMPLETED|1-02:03:04|0:0|a|b 雨燕",
+        "7|7|COMPLETED|1-02:03:04|0:0|a|b ??",
         "8|8|FAILED|00:00:05|3:0|train",
         "9|9|TIMEOUT|02:00:10|0:0|train",
         "10_1|12|COMPLETED|00:00:01|0:0|sweep",

@@ -26,7 +26,7 @@ def test_ring_says_its_message_and_names_the_project(laptop):
     laptop.run("ring", "--", "-1 ✅", '雨燕 "$(x)"', cwd=laptop.write("heron/src/a", "").parent)
     laptop.run("ring", "again")
     listener.shown(title="home: again")
-    assert [(show["kind"], show["title"]) for show in listener.shows][0] == ("info", 'heron: -1 ✅ 雨燕 "$(x)"')
+    assert (listener.kinds[0], listener.shows[0]["title"]) == ("info", 'heron: -1 ✅ 雨燕 "$(x)"')
     assert not listener.matching(action="withdraw")
 
 
@@ -151,6 +151,14 @@ def test_a_kill_of_tailbell_itself_rings(laptop):
     until((laptop.home / "ready").exists)
     process.kill()
     assert "killed" in listener.shown(kind="error")["body"]
+
+
+def test_a_running_command_is_on_the_status_board(laptop):
+    laptop.listen()
+    process = laptop.start(laptop.tailbell, "run", "--", "sleep", "600")
+    until(lambda: "sleep" in laptop.run("status").stdout)
+    process.terminate()
+    until(lambda: "sleep" not in laptop.run("status").stdout)
 
 
 def test_it_starts_programs_as_a_shell_does(laptop):

@@ -175,7 +175,8 @@ def _name(tasks: "dict[str, Task]") -> str:
 def _end(job: Job, tasks: "dict[str, Task]", missing: str) -> Event:
     counts = collections.Counter(task.end for task in tasks.values())
     counts += collections.Counter({missing: job.tasks - len(tasks)})
-    event = Event.read(vars(job)).but(type=events.TOLD, time=0.0, text=_name(tasks) or job.text)
+    # The name as submitted comes first, since a database that is not in UTF-8 gives it back as "??".
+    event = Event.read(vars(job)).but(type=events.TOLD, time=0.0, text=job.text or _name(tasks))
     event.id = home.digest(job.id.encode())  # the same from every follower
     event.kind = events.DONE if set(counts) == {_COMPLETED} else events.ERROR
     if sum(counts.values()) > 1:

@@ -1,0 +1,166 @@
+"""Jobs on a real Slurm with cgroup tracking ring a laptop over a real sshd, from a host side on Python 3.6.
+
+The follower's environment has neither Slurm's PATH nor SLURM_CONF.
+"""
+
+import json
+import shlex
+import sys
+import time
+
+import pytest
+
+from ..rigs import programs, sshd
+from ..rigs.claude import Claude
+from ..rigs.slurm import Slurm
+from ..rigs.waiting import until
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+
+A_MINUTE_OR_SO = 100
+
+
+class Cluster:
+    def __init__(self, slurm, laptop, host, scratch):
+        self.slurm, self.laptop, self.host = slurm, slurm.admit(laptop), slurm.admit(host)
+        sshd.Sshd(scratch / "sshd", host).introduce(laptop)
+        sshd.log_in(laptop)
+
+    def listen(self):
+        listener = self.laptop.listen("cluster")
+        listener.ready("cluster", timeout=60)
+        return listener
+
+    def run(self, *arguments, **options):
+        return self.host.run(*arguments, env=self.slurm.env, **options)
+
+    def submit(self, name, script, *options):
+        printed = self.run("sbatch", "--parsable", "-J", name, *options, "--wrap", script).stdout
+        return printed.strip().partition(";")[0]
+
+    def reaches(self, job_id, *states):
+        until(lambda: self.slurm.states(job_id) == set(states), 200, lambda: self.slurm.states(job_id))
+
+    def open_jobs(self):
+        return list(self.host.home.glob(".tailbell/journal/jobs-v1/*.json"))
+
+    def ends(self):
+        """The events of jobs' ends, by name. Unlike banners, they are never folded into a summary."""
+        lines = [
+            line for path in self.host.home.glob(".tailbell/journal/v1/*") for line in path.read_text().split("\n")
+        ]
+        told = [event for event in map(json.loads, filter(None, lines)) if event["type"] == "told"]
+        assert len({event["session"] for event in told}) == len(told)
+        return {event["text"]: (event["kind"], event.get("reason", "")) for event in told}
+
+
+@pytest.fixture
+def cluster(request, scratch, laptop, host_side):
+    with Slurm(scratch / "slurm", accounting=getattr(request, "param", True)) as slurm:
+        yield Cluster(slurm, laptop, host_side, scratch)
+
+
+def test_every_end_is_told_once_at_the_next_link(cluster):
+    slurm, submit = cluster.slurm, cluster.submit
+    timeout = submit("timeout", "trap 'exit 0' TERM; sleep 600 & wait", "--time=1")
+    submit("fine", "true")
+    submit("far", "true", "-M", slurm.name)
+    submit("failed", "exit 3")
+    submit("killed", "kill -9 $$")
+    submit("hungry", "python3 -c \"b'x' * 900_000_000\"", "--mem=50")
+    submit("good array", "true", "--array=1-3")
+    assert cluster.run("sbatch", "-Q", "-J", "quiet", "--wrap", "true").stdout == ""
+    running, pending = submit("running", "sleep 600"), submit("pending", "true", "--hold")
+    mixed = submit("mixed", "case $SLURM_ARRAY_TASK_ID in 1) ;; 2) exit 1 ;; *) sleep 600 ;; esac", "--array=1-9%1")
+    requeued = submit("requeued", "sleep 600")
+    plain = slurm.ask("sbatch", "--parsable", "-J", "watched", "-o", "/dev/null", "--wrap", "sleep 600")
+    for _ in range(2):
+        assert "will ring" in cluster.run("watch", plain).stdout
+    assert "knows no job 4711" in cluster.run("watch", "4711", status=1).stderr
+    assert "Invalid partition" in cluster.run("sbatch", "-p", "absent", "--wrap", "true", status=1).stderr
+
+    for job_id in (running, requeued, f"{mixed}_3"):
+        cluster.reaches(job_id, "RUNNING")
+    slurm.ask("scancel", f"{mixed}_7")  # alone and while it waits, which leaves no record
+    slurm.ask("scancel", running, pending, mixed, plain)
+    slurm.ask("scontrol", "requeuehold", requeued)
+    cluster.reaches(timeout, "TIMEOUT")
+
+    cluster.listen()
+    until(lambda: len(cluster.open_jobs()) == 1, A_MINUTE_OR_SO, cluster.ends)
+    assert cluster.ends() == {
+        "timeout": ("error", "job_timeout"),
+        "fine": ("done", ""),
+        "far": ("done", ""),
+        "quiet": ("done", ""),
+        "failed": ("error", "exit=3"),
+        "killed": ("error", "signal=9"),
+        "hungry": ("error", "job_out_of_memory"),
+        "good array": ("done", "job_completed=3"),
+        "running": ("error", "job_cancelled"),
+        "pending": ("error", "job_cancelled"),
+        "watched": ("error", "job_cancelled"),
+        "mixed": ("error", "job_cancelled=7,job_completed=1,job_failed=1"),
+    }
+    assert cluster.host.faults() == []
+
+
+def test_a_linked_laptop_hears_of_a_job_and_of_what_it_runs(cluster):
+    listener = cluster.listen()
+    tailbell = cluster.host.tailbell
+    job_id = cluster.submit("雨燕", f"{tailbell} ring halfway; {tailbell} run -- sh -c 'exit 3'")
+    show = listener.shown(agent="slurm", timeout=A_MINUTE_OR_SO)
+    assert show["title"] == "home: 雨燕 failed"
+    assert show["body"].startswith(f"Slurm {job_id} on localhost · exit status 3")
+    assert [each["title"] for each in listener.shows] == ["home: halfway", "home: sh failed", show["title"]]
+
+
+@pytest.mark.parametrize("cluster", [False], indirect=True)
+def test_without_accounting_the_queue_tells_until_it_forgets(cluster):
+    forgotten = cluster.submit("forgotten", "true")
+    cluster.reaches(forgotten)
+    cluster.reaches(cluster.submit("recent", "exit 1"), "FAILED")
+    listener = cluster.listen()
+    listener.shown(title="home: recent failed")
+    listener.shown(title="home: forgotten ended; Slurm has forgotten how")
+    assert cluster.host.faults() == []
+
+
+_CHAT = """
+import json, os, subprocess, sys, time
+from pathlib import Path
+sys.path.insert(0, sys.argv[1])
+from tests.rigs.services import Slack
+subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+chat = Slack()
+while True:
+    Path("chat.new").write_text(json.dumps({"pid": os.getpid(), "settings": chat.settings, "got": chat.messages}))
+    os.replace("chat.new", "chat")
+    time.sleep(0.1)
+"""
+
+
+def test_claude_as_a_jobs_last_line_rings_and_pushes(cluster):
+    host, claude = cluster.host, Claude(cluster.host)
+    unshare, _, *command = claude.command("-p", "RUN:plain")
+    # Outside the job, in the network namespace that the agent is to join.
+    host.start(unshare, "-n", sys.executable, "-c", _CHAT, programs.ROOT)
+    until((host.home / "chat").exists, 60)
+
+    def chat():
+        return json.loads((host.home / "chat").read_text())
+
+    host.configure(min_seconds=0, **chat()["settings"])
+    listener = cluster.listen()
+    last_line = shlex.join(["nsenter", f"-t{chat()['pid']}", "-n", *map(str, command)])
+    script = host.write("job.sh", f"#!/bin/sh\n#SBATCH --mem=2G\n{last_line}\n")
+    env = {"SLURM_CONF": cluster.slurm.env["SLURM_CONF"]} | claude.env
+    host.provide(programs.debian("nsenter", "util-linux"))
+    job_id = host.execute("/usr/bin/sbatch", "--parsable", script, env=env, cwd=claude.project).stdout.strip()
+    cluster.reaches(job_id, "COMPLETED")
+    ended = time.time()
+    until(lambda: (host.home / "chat").stat().st_mtime > ended + 0.2)
+
+    assert listener.shown(agent="claude")["kind"] == "done"
+    (message,) = chat()["got"]
+    assert message.startswith("heron: done in ")
