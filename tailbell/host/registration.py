@@ -132,18 +132,18 @@ class OwnFile(Registration):
 
     def __init__(self, path: str, text: str) -> None:
         super().__init__(path)
-        self._text = text
+        self.text = text
 
     def _with_hooks(self, text: str, memo: "dict[str, Any]") -> "tuple[str, str]":
         if not (memo.get("created") or is_ours(text)):
             raise _UnparsableError(f"{pretty(self.path)} is not tailbell's, and needs another name")
-        return self._text, f"registered in {pretty(self.path)}"
+        return self.text, f"registered in {pretty(self.path)}"
 
     def _without_hooks(self, text: str, memo: "dict[str, Any]") -> None:
         return None
 
     def _by_hand(self) -> str:
-        return self._text
+        return self.text
 
 
 class HookFile(Registration):

@@ -90,6 +90,11 @@ def has_rival(*settings_files: str) -> bool:
     return not all(is_ours(command) or "tailbell hook " in command for command in commands)
 
 
+def arguments_of(pid: int) -> "list[bytes]":
+    """A process's command line; nothing where there is no /proc."""
+    return system.read(f"/proc/{pid}/cmdline").split(b"\0")[:-1]
+
+
 def json_file(path: str) -> "Payload":
     return from_json(system.read(path)) or {}
 

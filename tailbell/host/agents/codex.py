@@ -4,7 +4,7 @@ from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
 from .. import home, system
-from . import Agent, call_digest, code, first_question, is_ours, json_file, objects, text
+from . import Agent, arguments_of, call_digest, code, first_question, is_ours, json_file, objects, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,8 +52,8 @@ class Codex(Agent):
             event.unattended = reviewer not in ("", "user")
             event.wait = 0.0 if reviewer else _REVIEWER_SECONDS
         # The shared daemon has the variables of whichever terminal started it.
-        arguments = system.read(f"/proc/{parent_pid}/cmdline")
-        if not arguments or b"app-server" in arguments.split(b"\0"):
+        arguments = arguments_of(parent_pid)
+        if not arguments or b"app-server" in arguments:
             event.place = {}
         return event
 

@@ -4,7 +4,7 @@ from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
 from .. import home
-from . import Agent, call_digest, json_file, text
+from . import Agent, arguments_of, call_digest, json_file, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ class Copilot(Agent):
         parent = _field(payload, "parent_agent_id", "parentAgentId")
         if event is None or (parent and event.type not in (events.BLOCKED, events.ANSWERED)):
             return None  # a subagent's turn is not the session's
+        if event.type == events.BLOCKED:  # with -p it announces a prompt, and refuses it unseen
+            event.unattended = any(word.partition(b"=")[0] in (b"-p", b"--prompt") for word in arguments_of(parent_pid))
         session = parent or _field(payload, "session_id", "sessionId")
         return self.sign(event.but(pid=parent_pid), session, text(payload, "cwd"))
 

@@ -33,7 +33,8 @@ class Qwen(Agent):
         event = _event(payload)
         if event is None:
             return None
-        event.subagent = text(payload, "agent_id")
+        if event.type in (events.BLOCKED, events.ANSWERED):  # elsewhere it can be left over from an ended subagent
+            event.subagent = text(payload, "agent_id")
         if event.type != events.FAILED:  # that hook's parent is a short-lived helper
             event.pid = parent_pid
         return self.sign(event, text(payload, "session_id"), text(payload, "cwd"))
@@ -101,8 +102,8 @@ def _request(payload: "Payload") -> "Event | None":
 def _notification(payload: "Payload") -> "Event | None":
     type_ = text(payload, "notification_type")
     if type_ == "permission_prompt":
-        is_question = text(payload, "message").endswith(_QUESTION_TOOLS)
-        return Event(type=events.BLOCKED, kind=events.QUESTION if is_question else events.PERMISSION, reminder=True)
+        tool = text(payload, "message").partition(" permission to use ")[2]
+        return _prompt(code({"tool": tool}, "tool"))
     # Not idleness: it comes at once after every turn, and is the only sign of Esc.
     return Event(type=events.INTERRUPTED) if type_ == "idle_prompt" else None
 
