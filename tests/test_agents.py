@@ -45,7 +45,7 @@ ORIGINALS = [
     dict.fromkeys(("codex", "gemini", "qwen", "cursor", "aider"), ""),
     dict.fromkeys(("codex", "gemini", "qwen", "cursor"), THEIRS) | {"aider": "model: 雨燕\nnotifications: true"},
     dict.fromkeys(("gemini", "qwen", "cursor"), COMMENTED) | {"aider": "\ufeff---\r\n# mine\r\nread:\r\n  - a\r\n"},
-    {"codex": "\ufeff{ }", "cursor": '{"version":1,"hooks":{}}', "aider": "#notifications-command: xxx\n"},
+    {"codex": "\ufeff{ }", "cursor": '{"version":1,"hooks":{}}', "aider": "#notifications-command: xxx\r"},
 ]
 
 

@@ -48,6 +48,7 @@ class Session:
         self._work_at = origin.time  # when this unbroken stretch of turns began
         self._done_at = _NEVER
         self._last_stop = Event(time=_NEVER)
+        self._last_note = Event(time=_NEVER)
         self._turn = ""
         self._may_recover = False  # from the latest error
 
@@ -121,9 +122,7 @@ class Session:
         elif event.type == events.ENDED:
             self._end(event, min_seconds)
         elif event.type == events.NOTED:
-            self._answer(event, event.call)
-            if not (self._prompt_banner or self._outcome):
-                self._aside = self._notice(event, events.INFO, silent=True)
+            self._note(event)
         elif event.type == events.SUBMITTED:
             self._enter(notices.WORKING, event.time)
         elif event.type == events.TOLD:
@@ -248,6 +247,13 @@ class Session:
         in_turn = self._state == notices.WORKING and not self._last_stop.agents
         if in_turn and event.time >= self._state_since:
             self._enter(notices.INTERRUPTED, event.time)
+
+    def _note(self, event: Event) -> None:
+        self._answer(event, event.call)
+        last, self._last_note = self._last_note, event
+        is_repeat = (last.subagent, last.call) == (event.subagent, event.call) and abs(event.time - last.time) < 1
+        if not (self._prompt_banner or self._outcome or is_repeat):
+            self._aside = self._notice(event, events.INFO, silent=True)
 
     def _idle(self, event: Event) -> None:
         """Rule 7."""

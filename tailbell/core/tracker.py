@@ -57,7 +57,7 @@ class Tracker:
     def _forget_least_needed(self) -> None:
         def need(key: "tuple[str, str, str]") -> "tuple[bool, bool, float]":
             session = self._sessions[key]
-            return not session.ended, bool(session.banner or session.next_due), session.last_event_at
+            return not session.ended, bool(session.banner) or session.next_due is not None, session.last_event_at
 
         for key in sorted(self._sessions, key=need)[:-MAX_SESSIONS]:
             del self._sessions[key]

@@ -106,7 +106,10 @@ class Registration:
         return f"removed the hooks from {pretty(self.path)}"
 
     def is_current(self) -> bool:
-        return self.add(Changes(dry_run=True), {}) is None
+        try:
+            return self.add(Changes(dry_run=True), {}) is None
+        except DeclinedError:
+            return False
 
     def _read(self) -> "str | None":
         text = files.read_text(self.path)

@@ -32,7 +32,7 @@ class YamlKeys(Registration):
         if lines == [line for line in text.splitlines() if line.endswith(self._MARK)]:
             return text, change
         newline = "\r\n" if "\r\n" in text else "\n"
-        if theirs and not theirs.endswith("\n"):
+        if theirs and not theirs.endswith(("\n", "\r")):
             return newline.join([theirs, *lines]), change
         return theirs + newline.join([*lines, ""]), change
 
