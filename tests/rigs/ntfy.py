@@ -114,6 +114,7 @@ class ClaudeBesideNtfy(Claude):
 
     def __init__(self, machine, server, **options):
         super().__init__(machine, **options)
+        self.env["CLAUDE_CODE_MAX_RETRIES"] = "3"  # 2.1.160 may reuse a connection that the scripted API has closed
         self._relay = [sys.executable, Path(__file__).with_name("relay.py"), str(server.port), server.socket]
 
     def command(self, *arguments):
