@@ -39,7 +39,7 @@ class Daemon(Backend):
     def __init__(self, settings: Settings, on_click: Callable[[str], None]) -> None:
         super().__init__(settings, on_click)
         self._loop = library.Loop("the notification daemon")
-        self._bus = _Bus("tailbell")
+        self._bus = _Bus()
 
     def probe(self) -> None:
         self._loop.call(self._bus.capabilities())
@@ -55,7 +55,10 @@ class Daemon(Backend):
 
     def withdraw(self, handle: str) -> None:
         """A frozen daemon finds the request when it thaws, so there is no need to wait long."""
-        self._loop.call(self._bus.close(handle), _BRIEFLY_SECONDS)
+        self._loop.call(self._withdraw(handle), _BRIEFLY_SECONDS)
+
+    async def _withdraw(self, handle: str) -> None:
+        await asyncio.shield(self._bus.close(handle))
 
     async def _show(self, banner: Banner) -> str:
         capabilities = await self._bus.capabilities()  # first, so that a frozen daemon is sent no banner
@@ -84,7 +87,10 @@ class _Bus(DBusDesktopNotifier):
     Numbers start again with each daemon, and unique names with each bus.
     """
 
-    _bus_id = _owner = _product = ""
+    def __init__(self) -> None:
+        super().__init__("tailbell")
+        self._bus_id = self._owner = self._product = ""
+        self._connecting = asyncio.Lock()
 
     async def capabilities(self) -> list[str]:
         """Also learns which daemon runs now."""
@@ -130,8 +136,11 @@ class _Bus(DBusDesktopNotifier):
             self._closing = asyncio.ensure_future(self.close(posting.result()))
 
     async def _connect(self) -> None:
-        if self._bus_id and self.bus.connected:
-            return
+        async with self._connecting:
+            if not (self._bus_id and self.bus.connected):
+                await self._connect_anew()
+
+    async def _connect_anew(self) -> None:
         self._bus_id = self._owner = ""
         try:
             await self._init_dbus()

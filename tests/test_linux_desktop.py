@@ -116,6 +116,17 @@ def test_after_a_freeze_a_prompt_shows_once_and_an_answered_one_goes(installed, 
     until(lambda: desktop.displayed() == 2)
 
 
+def test_a_later_process_withdraws_from_a_frozen_daemon_once_it_thaws(laptop, desktop):
+    earlier, later = RemoteScreen(laptop), RemoteScreen(laptop)
+    handles = [earlier.show(), earlier.show()]
+    until(lambda: desktop.displayed() == 2)
+    os.kill(desktop.daemon.pid, signal.SIGSTOP)
+    for handle in handles:
+        later.call("withdraw", handle)
+    os.kill(desktop.daemon.pid, signal.SIGCONT)
+    until(lambda: desktop.displayed() == 0)
+
+
 def test_do_not_disturb_keeps_the_banner_for_later_and_all_quiet(laptop, desktop):
     centre = with_sounds(laptop, "pw-play", "espeak-ng")
     laptop.configure(voice=1)

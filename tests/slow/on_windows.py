@@ -80,11 +80,9 @@ class Machine:
     def processes(self, last_word=None):
         found = []
         for process in psutil.process_iter():
-            with suppress(psutil.Error, OSError):
-                if process.environ().get("USERPROFILE") == str(self.home) and last_word in (
-                    None,
-                    process.cmdline()[-1],
-                ):
+            with suppress(psutil.Error, OSError, IndexError):
+                is_ours = "python" in process.cmdline()[0] and process.environ().get("USERPROFILE") == str(self.home)
+                if is_ours and last_word in (None, process.cmdline()[-1]):
                     found.append(process)
         return found
 
