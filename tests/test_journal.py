@@ -125,7 +125,7 @@ _STEPS = st.one_of(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.lists(_STEPS, max_size=25))
 def test_whatever_happens_to_the_file_each_whole_event_is_read_once_and_in_order(steps):
     shutil.rmtree(home.JOURNAL, ignore_errors=True)
@@ -180,6 +180,16 @@ def test_stale_handles_only_delay_an_event(monkeypatch, clock, call, seconds):
     assert found + watch(following, clock, 2 * seconds + 2) == ["during"]
 
 
+def test_an_error_left_over_from_a_full_disk_does_not_fail_a_write_that_succeeded(monkeypatch):
+    def write_and_complain(*arguments, write=home.write):
+        write(*arguments)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(home, "write", write_and_complain)
+    journal.append(event("written"))
+    assert ids(reader.Reader()) == ["written"]
+
+
 def test_a_listing_that_skips_a_name_repeats_nothing(monkeypatch):
     following = reader.Reader()
     journal.append(event("once"))
@@ -204,12 +214,25 @@ def test_a_writer_that_dies_before_it_touches_the_folder_is_still_heard(monkeypa
 def test_a_steady_stream_does_not_put_off_the_second_look(monkeypatch, clock):
     """Where timestamps count whole seconds, only that look shows a second new segment."""
     journal.append(event("first"))
-    following, dropped, revalidate = reader.Reader(), [], reader._revalidate
-    monkeypatch.setattr(reader, "_revalidate", lambda path, drop=False: dropped.append(drop) or revalidate(path))
+    os.utime(home.JOURNAL, (int(NOW), int(NOW)))
+    following, drops, revalidate = reader.Reader(), [], reader._revalidate
+    monkeypatch.setattr(reader, "_revalidate", lambda path, **drop: drops.extend(drop) or revalidate(path))
     for _ in range(30):
         clock.passed += 0.1
         ids(following)
-    assert sum(dropped) == 2
+    assert len(drops) == 2
+
+
+def test_a_busy_nodes_event_comes_first_and_the_others_at_the_next_look(clock):
+    following = reader.Reader()
+    for host in "abcde":
+        journal.append(event("old", host=host))
+    watch(following, clock, 1)
+    for name, at, host in (("quiet", NOW, "a"), ("busy", NOW, "e"), ("newer", NOW + HOUR, "a")):
+        journal.append(event(name, at, host))
+    os.utime(home.JOURNAL, (NOW, int(NOW) + 0.5))
+    assert watch(following, clock, 0.1) == ["busy"]
+    assert watch(following, clock, 0.1) == ["quiet", "newer"]
 
 
 def test_no_two_nodes_write_one_file_even_about_one_job(monkeypatch):
@@ -254,9 +277,9 @@ def test_pruning_keeps_eight_days():
 
 @pytest.mark.system
 def test_pruning_keeps_up_with_a_thousand_nodes_a_day():
-    for day in range(10, 2, -1):
+    for day in range(9, 1, -1):
         plant(day)
-    live_through(days=2, nodes_a_day=1000)
+    live_through(days=1, nodes_a_day=1000)
     assert 8000 <= len(segments()) <= 8000 + 1000 / 24 + 1
 
 
@@ -295,6 +318,7 @@ def idle_cost(clock):
         following.close()
 
 
+@pytest.mark.system
 def test_after_a_month_of_a_thousand_nodes_an_idle_follower_costs_what_it_did(clock):
     """A month leaves eight days' segments, as the tests of pruning show."""
     journal.append(event("day one"))

@@ -29,7 +29,13 @@ def append(event: Event) -> None:
     if not system.exists(path):
         _prune(event.time)  # first, since it may make room under a full quota
     # The leading newline keeps this event apart from one that a full disk tore.
-    home.write(path, b"\n" + to_json(event).encode() + b"\n", bare_os.O_APPEND)
+    record = b"\n" + to_json(event).encode() + b"\n"
+    try:
+        home.write(path, record, bare_os.O_APPEND)
+    except OSError:
+        # Once a full disk has room again, NFS reports the old error to one more writer, whose write did succeed.
+        if record not in system.read(path):
+            raise
     bare_os.utime(home.JOURNAL)  # all that an idle reader looks at
 
 

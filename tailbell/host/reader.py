@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _SECOND_LOOK_SECONDS = 1.1  # some servers' timestamps count whole seconds
+_TICK_SECONDS = 0.02  # and others', ticks of the kernel's clock
 _SPOT_CHECK_SECONDS = 5.0
 _SPOT_CHECKS = 3
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.1, 30.0
@@ -36,6 +37,7 @@ class Reader:
         self._segments: "dict[str, Segment]" = {}
         self._stamp: "tuple[int, float] | None" = None
         self._listed_at = 0.0  # when the segments' folder had last changed, as of the latest listing
+        self._settled_at = 0.0  # the same, as of the latest that is sure to be whole
         self._second_look = self._last_second_look = _NEVER
         self._next_spot_check = time.monotonic() + _SPOT_CHECK_SECONDS
         self._unchecked: "list[str]" = []
@@ -44,35 +46,56 @@ class Reader:
 
     def poll(self, woken: bool = False) -> "Iterator[Event]":
         """What is new. `woken` says that there is reason to look, whatever the folder says."""
-        now = time.monotonic()
-        names = self._worth_reading(now, woken) + [name for name, (due, _) in self._retries.items() if due <= now]
-        for name in sorted(set(names)):
+        now, has_news = time.monotonic(), False
+        try:
+            for names in self._worth_reading(now, woken):
+                for name in sorted(set(names)):
+                    for event in self._read(name):
+                        has_news = True
+                        yield event
+                if has_news:
+                    break
+        except OSError:
+            self._second_look = min(self._second_look, now + _SECOND_LOOK_SECONDS)
+        for name in sorted(name for name, (due, _) in self._retries.items() if due <= now):
             yield from self._read(name)
 
-    def _worth_reading(self, now: float, woken: bool) -> "list[str]":
+    def _worth_reading(self, now: float, woken: bool) -> "Iterator[list[str]]":
+        """Lists of segments, the likeliest first. Once one has news, the others are left to the second look."""
         before = self._stamp
         self._stamp = stamp = _stamp()
         if stamp is None:
-            return []
+            return
+        touched = stamp[1]
+        is_precise = touched % 1 != 0
         is_second_look, has_changed = now >= self._second_look, woken or stamp != before
         if has_changed:
-            self._last_second_look = now + _SECOND_LOOK_SECONDS
+            self._last_second_look = now + (_TICK_SECONDS if is_precise else _SECOND_LOOK_SECONDS)
         if is_second_look or self._second_look == _NEVER:  # so that a steady stream does not put it off
             self._second_look = self._last_second_look if now < self._last_second_look < _NEVER else _NEVER
-        try:
-            if has_changed or is_second_look:
-                return self._live_segments(stamp[1], drop_cache=is_second_look)
-            if now >= self._next_spot_check:
-                self._next_spot_check = now + _SPOT_CHECK_SECONDS
-                return self._spot_check(stamp[1])
-        except OSError:
-            self._second_look = min(self._second_look, now + _SECOND_LOOK_SECONDS)
-        return []
 
-    def _live_segments(self, touched: float, drop_cache: bool) -> "list[str]":
-        listed_at = _revalidate(journal.SEGMENTS, drop_cache)
+        if is_second_look or (has_changed and (woken or before is None or not is_precise)):
+            yield self._live_segments(touched, is_second_look)
+        elif has_changed:
+            yield [name for name in self._grown if name in self._segments]
+            live = self._live_segments(touched)
+            # With a host's new segment goes its last one, to keep its events in order.
+            newcomers = {name.partition(".")[2] for name in live if self._segments[name].modified == _NEVER}
+            yield [name for name in live if name.partition(".")[2] in newcomers]
+            yield live
+        elif now >= self._next_spot_check:
+            self._next_spot_check = now + _SPOT_CHECK_SECONDS
+            yield self._spot_check(touched)
+
+    def _live_segments(self, touched: float, is_second_look: bool = False) -> "list[str]":
+        changed_at = _revalidate(journal.SEGMENTS)
+        if is_second_look and changed_at != self._settled_at:
+            # A cached listing lacks a segment that was made within the same tick of the server's clock.
+            _revalidate(journal.SEGMENTS, drop_cache=True)
         names = {name for name in os.listdir(journal.SEGMENTS) if name.endswith(self._suffix)}
-        self._listed_at = listed_at
+        if is_second_look and changed_at == self._listed_at and self._second_look == _NEVER:
+            self._settled_at = changed_at
+        self._listed_at = changed_at
         for name in names - self._segments.keys():
             self._segments[name] = Segment(self._needle)
         for name in self._segments.keys() - names:
@@ -87,7 +110,7 @@ class Reader:
     def _spot_check(self, touched: float) -> "list[str]":
         """For a writer that was killed before it touched the folder, or whose clock was put back."""
         if _revalidate(journal.SEGMENTS) != self._listed_at:
-            return self._live_segments(touched, drop_cache=False)
+            return self._live_segments(touched)
         if not self._unchecked:
             self._unchecked = sorted(self._segments)
         names = [*self._grown, *self._unchecked[-_SPOT_CHECKS:]]
@@ -98,8 +121,8 @@ class Reader:
         _, waited = self._retries.pop(name, (0.0, 0.0))
         try:
             for line in self._segments[name].read(f"{journal.SEGMENTS}/{name}"):
-                if name not in self._grown:
-                    self._grown = [name, *self._grown][:_SPOT_CHECKS]
+                if self._grown[:1] != [name]:
+                    self._grown = [name, *(other for other in self._grown if other != name)][:_SPOT_CHECKS]
                 event = Event.read(from_json(line) or {})
                 if event.id and event.type and (self._like is None or event.session == self._like.session):
                     yield event

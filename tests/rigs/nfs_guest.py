@@ -1,0 +1,255 @@
+"""Runs inside the guest of nfs.py, and prints what it finds: nfs_guest.py VERSION
+
+Client 1 writes and client 2 follows. The others run what the follower is compared with, since
+programs on one client would refresh each other's caches.
+"""
+
+import contextlib
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+VERSION = sys.argv[1]
+WRITER, FOLLOWER, THIRD, FOURTH = (f"/client{number}/{VERSION}" for number in (1, 2, 3, 4))
+SERVER = "/export"
+PATIENCE = 20  # well under the 30 s for which NFS caches a folder at least
+IDLE_SECONDS = 15
+
+_FOLLOW = "from tailbell.host import follower; follower.serve()"
+_WRITE = """
+import socket, sys, time
+from tailbell.core.events import Event
+from tailbell.host import home, publisher
+for line in sys.stdin:
+    node, *names = line.split()
+    socket.sethostname(node)
+    began = time.monotonic()
+    try:
+        for name in names:
+            publisher.publish(Event(type="told", id=name, session=name), home.settings())
+        print(began, flush=True)
+    except OSError as error:
+        print(error.strerror, flush=True)
+"""
+_WAIT = """
+import json, os, sys, time
+from tailbell.core.events import Event
+from tailbell.host import courier, home, journal, publisher, system, watcher
+role, pid = sys.argv[1], os.getpid()
+event = Event(type="blocked", agent="claude", id=role, session=role, pid=pid, time=time.time(), host=system.hostname())
+os.makedirs(home.USER + "/.claude/sessions", exist_ok=True)
+with open(f"{home.USER}/.claude/sessions/{pid}.json", "w") as file:
+    json.dump({"pid": pid, "sessionId": role, "status": "waiting", "statusUpdatedAt": 1000 * time.time()}, file)
+home.write(publisher.prompt_marker(event), b"")
+home.write(publisher.watcher_marker(event), b"")
+journal.append(event)
+{"courier": courier, "watcher": watcher}[role].run(event)
+"""
+
+
+def report(name, value):
+    print("\nFOUND", json.dumps([VERSION, name, value]))
+
+
+class Home:
+    """One home directory, and the processes that use it from several clients."""
+
+    def __init__(self, name):
+        self.name, self._processes, self._writers = name, [], {}
+        self.path(SERVER).mkdir()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._processes:
+            process.kill()
+            process.wait()
+
+    def path(self, client, rest=""):
+        return Path(client, self.name, rest)
+
+    def start(self, client, *command):
+        env = os.environ | {"HOME": str(self.path(client)), "PYTHONPATH": "/code"}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+        self._processes.append(subprocess.Popen(["unshare", "-u", *command], env=env, **pipes))
+        return self._processes[-1]
+
+    def python(self, client, *code):
+        return self.start(client, "python3", "-S", "-c", *code)
+
+    def begin_writing(self, node, *names, client=WRITER):
+        if client not in self._writers:
+            self._writers[client] = self.python(client, _WRITE)
+        print(node, *names, file=self._writers[client].stdin)
+        return self._writers[client].stdout
+
+    def write(self, node, *names, client=WRITER):
+        """Returns when the append began. Its error, if it failed."""
+        answer = self.begin_writing(node, *names, client=client).readline().strip()
+        return float(answer) if answer[:1].isdigit() else answer
+
+    def follow(self):
+        process = self.python(FOLLOWER, _FOLLOW)
+
+        def ping():
+            with contextlib.suppress(OSError):
+                while True:
+                    print('{"desk": {}}', file=process.stdin)
+                    time.sleep(5)
+
+        threading.Thread(target=ping, daemon=True).start()
+        output = Output(process, r'"(?:key":"|(?=after_gap))([\w-]+)')
+        assert output.wait("after_gap", patience=180)
+        return output
+
+    def segment(self, client, node):
+        (name,) = self.path(SERVER, ".tailbell/journal/v1").glob(f"*.{node}.jsonl")
+        return self.path(client, ".tailbell/journal/v1") / name.name
+
+
+class Output:
+    """When each event's id first came out of a process."""
+
+    def __init__(self, process, pattern=r'"id":"([\w-]+)'):
+        self.process, self.times = process, {}
+        threading.Thread(target=self._read, args=(re.compile(pattern),), daemon=True).start()
+
+    def _read(self, pattern):
+        for line in self.process.stdout:
+            if found := pattern.search(line):
+                self.times.setdefault(found[1], time.monotonic())
+
+    def wait(self, *names, patience=PATIENCE):
+        deadline = time.monotonic() + patience
+        while not self.times.keys() >= set(names) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        return self.times.keys() >= set(names)
+
+    def delays(self, began):
+        self.wait(*began)
+        return [round(self.times[name] - at, 3) for name, at in began.items() if name in self.times]
+
+
+def requests_a_second(*clients):
+    def counts():
+        mounts = Path("/proc/self/mountstats").read_text().split("device ")
+        mine = [next(each for each in mounts if f" mounted on {client} " in each) for client in clients]
+        return [sum(map(int, re.findall(r"^\s+[A-Z_]+: (\d+)", each, re.MULTILINE))) for each in mine]
+
+    time.sleep(6)
+    before = counts()
+    time.sleep(IDLE_SECONDS)
+    return [round((after - count) / IDLE_SECONDS, 1) for count, after in zip(before, counts(), strict=True)]
+
+
+def age(home):
+    """A week's segments of a thousand nodes, of which thirty wrote within the hour."""
+    for node in range(1000):
+        at = time.time() - (60 * node if node < 30 else 7200 + 600 * node)
+        path = home.path(SERVER, f".tailbell/journal/v1/{int(at // 3600):07d}.old{node}.jsonl")
+        path.write_text(f'\n{{"type":"told","id":"old{node}","session":"old{node}","time":{at},"host":"old{node}"}}\n')
+        os.utime(path, (at, at))
+
+
+def measure():
+    with Home(f"busy{VERSION}") as home:
+        follower = home.follow()
+        home.write("login", "first")
+        report("first event ever", follower.wait("first"))
+        report("requests on day one", *requests_a_second(FOLLOWER))
+        follower.process.kill()
+
+        age(home)
+        follower = home.follow()
+        tail = Output(home.start(THIRD, "tail", "-F", home.segment(THIRD, "login")))
+        options = ("-s", "0.25", "--max-unchanged-stats=0")
+        tuned = Output(home.start(FOURTH, "tail", "-F", *options, home.segment(FOURTH, "login")))
+        assert tail.wait("first")
+        assert tuned.wait("first")
+        appended, created, pauses = {}, {}, random.Random(1)
+        for number in range(60):
+            time.sleep(pauses.uniform(0.3, 3))
+            node, began = ("login", appended) if number % 3 else (f"new{number}", created)
+            began[f"event{number}"] = home.write(node, f"event{number}")
+        report("follower", follower.delays(appended))
+        report("follower, a node's first event", follower.delays(created))
+        report("tail -F", tail.delays(appended))
+        report("tail -F " + " ".join(options), tuned.delays(appended))
+        tail.process.kill()
+        tuned.process.kill()
+
+        waiting = [home.python(THIRD, _WAIT, "courier"), home.python(FOURTH, _WAIT, "watcher")]
+        assert follower.wait("courier", "watcher", patience=60)
+        rates = requests_a_second(FOLLOWER, THIRD, FOURTH)
+        assert [process.poll() for process in waiting] == [None, None]
+        report("requests", dict(zip(("follower", "courier", "watcher"), rates, strict=True)))
+
+
+def damage():
+    with Home(f"small/damaged{VERSION}") as home:
+        follower = home.follow()
+
+        def rings(node, name):
+            report(name, isinstance(home.write(node, name), float) and follower.wait(name))
+
+        pairs = []
+        for number in range(6):
+            for name in (f"early{number}", f"late{number}"):
+                home.write(name, name)
+                time.sleep(0.2)
+                pairs.append(name)
+        report("new segments within one second", follower.wait(*pairs))
+
+        floods = {client: [f"flood{client[7]}-{number}" for number in range(200)] for client in (WRITER, THIRD)}
+        for answer in [home.begin_writing(names[0], *names, client=client) for client, names in floods.items()]:
+            answer.readline()
+        report("two clients flat out", follower.wait(*floods[WRITER], *floods[THIRD]))
+
+        home.write("login", "before")
+        follower.wait("before")
+        with home.segment(WRITER, "login").open("ab") as file:
+            file.write(b'\n{"id":"torn","ty' + b"\0" * 9000)
+        rings("login", "after-a-torn-line")
+
+        segment = home.segment(SERVER, "login")
+        with home.segment(FOLLOWER, "login").open("rb", buffering=0) as held:
+            shutil.copy(segment, f"{segment}.copy")
+            os.replace(f"{segment}.copy", segment)
+            report("error of a held file", error_of(held))
+        rings("login", "after-a-stale-handle")
+
+        shutil.rmtree(home.path(SERVER, ".tailbell"))
+        rings("login", "at-once-after-a-deletion")
+        shutil.rmtree(home.path(SERVER, ".tailbell"))
+        time.sleep(2)
+        rings("login", "later-after-a-deletion")
+
+        with contextlib.suppress(OSError), home.path(SERVER, "ballast").open("wb", buffering=0) as file:
+            while True:
+                file.write(b"x" * 4096)
+        answers = {f"filler{number}": home.write("login", f"filler{number}") for number in range(50)}
+        report("error of a full disk", answers["filler49"])
+        report("all that seemed to fit", follower.wait(*(name for name in answers if isinstance(answers[name], float))))
+        home.path(SERVER, "ballast").unlink()
+        os.sync()
+        rings("login", "after-a-full-disk")
+
+
+def error_of(file):
+    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    try:
+        file.read()
+    except OSError as error:
+        return error.strerror
+
+
+damage()
+measure()
