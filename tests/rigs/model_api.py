@@ -34,7 +34,7 @@ def _shell(command):
 _CALLS = {
     "touch": _shell(COMMAND),
     "long": _shell(f"{COMMAND} &&\n  echo {'word ' * 60}"),
-    "big": _shell(f"{COMMAND} # {'x' * 100_000}"),
+    "bulky": [("exec_command", "", {"cmd": f"true # {'x' * 70_000}"})],
     "ask": [
         ("request_user_input", "", {"questions": [_QUESTION | {"id": "colour"}]}),
         ("ask_user_question", "", {"questions": [_QUESTION | {"multiSelect": False}]}),

@@ -140,7 +140,7 @@ def test_codex_is_known_to_be_trusted_and_its_daemons_terminal_is_not(laptop):
     scene = Scene(laptop, Codex)
     assert "Hooks need review" in laptop.install("codex").stdout
     scene.agent.env["SHELL"] = programs.debian("fish")
-    scene.agent.start().say("RUN:big")
+    scene.agent.start().say("RUN:touch")
     scene.agent.terminal.shows("Yes, proceed", timeout=PATIENCE)
     scene.rings("permission")
     scene.agent.press("Enter")
@@ -148,5 +148,11 @@ def test_codex_is_known_to_be_trusted_and_its_daemons_terminal_is_not(laptop):
     assert "Hooks need review" not in laptop.install("codex").stdout
     assert not any(event.get("place") for event in scene.journal())
 
-    assert REPLY in scene.agent.run("RUN:plain").stdout
+    scene.agent.run("RUN:touch")
     scene.rings("permission", "done", "done")
+    assert [event["unattended"] for event in scene.journal() if event["type"] == "blocked"] == [False, True]
+
+    # The tool's hook leaves this payload, larger than a pipe, unread.
+    scene.agent.arguments = ("--sandbox", "danger-full-access")
+    assert "hook: PostToolUse Completed" in scene.agent.run("RUN:bulky").stderr
+    scene.rings("permission", "done", "done", "done")

@@ -47,12 +47,14 @@ class Codex(Agent):
         event.subagent, event.pid = text(payload, "agent_id"), parent_pid
         if event.subagent and event.type == events.INTERRUPTED:
             event.type = events.ANSWERED
-        if event.kind == events.PERMISSION:
+        arguments = arguments_of(parent_pid)
+        if event.type == events.BLOCKED and arguments[1:2] == [b"exec"]:  # it refuses every request unseen
+            event.unattended = True
+        elif event.kind == events.PERMISSION:
             reviewer = _reviewer(event.folder)
             event.unattended = reviewer not in ("", "user")
             event.wait = 0.0 if reviewer else _REVIEWER_SECONDS
         # The shared daemon has the variables of whichever terminal started it.
-        arguments = arguments_of(parent_pid)
         if not arguments or b"app-server" in arguments:
             event.place = {}
         return event
