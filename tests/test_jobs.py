@@ -18,6 +18,7 @@ from tailbell.core.settings import Settings
 from tailbell.core.wording import Wording
 from tailbell.host import jobs
 
+from .rigs.services import Slack
 from .rigs.waiting import until
 
 _STAND_IN = """#!/bin/sh
@@ -110,6 +111,17 @@ def test_several_followers_tell_an_end_once(laptop, slurm):
     assert [each.wait(30) for each in followers] == [0, 0, 0]
     assert slurm.look() == [("done", "")]
     assert len(slurm.calls("sacct")) == 3  # with no open job, Slurm is left alone
+
+
+def test_an_end_is_pushed_by_a_follower_on_another_node(laptop, slurm, request):
+    chat = Slack()
+    request.addfinalizer(chat.close)
+    laptop.configure(**chat.settings)
+    slurm.submit()
+    slurm.says("sacct", "7|7|TIMEOUT|00:01:00|0:0|train")
+    elsewhere = "from tailbell.host import system; system.hostname = lambda: 'login2'; " + _LOOK[-1]
+    laptop.execute(*_LOOK[:-1], elsewhere)
+    assert chat.received("train timed out")
 
 
 def test_a_slurm_that_hangs_holds_up_no_other_ring(laptop, slurm):

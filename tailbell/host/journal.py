@@ -26,10 +26,16 @@ def append(event: Event) -> None:
     writer = system.hostname()
     proxy = "" if writer == event.host else "~" + home.file_name(writer)
     path = f"{SEGMENTS}/{_slice(event.time)}{proxy}{suffix(event.host)}"
-    if not system.exists(path):
-        _prune(event.time)  # first, since it may make room under a full quota
-    # The leading newline keeps this event apart from one that a full disk tore.
-    record = b"\n" + to_json(event).encode() + b"\n"
+    is_new = not system.exists(path)
+    try:
+        # The leading newline keeps this event apart from one that a full disk tore.
+        _write(path, b"\n" + to_json(event).encode() + b"\n")
+    finally:
+        if is_new:  # after a failure too, since it may make room under a full quota
+            _prune(event.time)
+
+
+def _write(path: str, record: bytes) -> None:
     try:
         home.write(path, record, bare_os.O_APPEND)
     except OSError:
@@ -45,7 +51,6 @@ def _slice(time: float) -> str:
 
 def _prune(now: float) -> None:
     try:
-        bare_os.utime(home.JOURNAL)
         # By the file server's clock too, or one node that is a month ahead would delete everything.
         oldest_kept = _slice(min(now, bare_os.stat(home.JOURNAL).st_mtime) - KEEP_SLICES * SLICE_SECONDS)
         names = bare_os.listdir(SEGMENTS)
