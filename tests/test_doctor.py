@@ -40,10 +40,11 @@ FAULTS = {
     "settings torn": (lambda m: m.write(SETTINGS, "{,"), "Claude Code", "line 1, column 2"),
     "script gone": (lambda m: (m.home / ".tailbell/hook.sh").unlink(), "files", "tailbell install"),
     "open folder": (lambda m: (m.home / ".tailbell").chmod(0o755), "files", "chmod 700"),
-    "code damaged": (lambda m: m.write(".tailbell/lib/tailbell/host/hook.py", "?"), "journal", "tailbell install"),
+    "code damaged": (lambda m: m.write(".tailbell/lib/tailbell/bundle.py", "?"), "journal", "tailbell install"),
     "journal blocked": (block_journal, "journal", "Not a directory"),
     "hook failed": (lambda m: m.run("hook", "claude", input="?"), "failures", "not a JSON object"),
     "config": (lambda m: m.configure(min_second=5), "config", "line 1"),
+    "approval": (lambda m: m.configure(approve=1) or m.install(), "approval", "TAILBELL_APPROVE_TOOLS"),
     "channel": (lambda m: m.configure(channels="slack"), "slack", "TAILBELL_SLACK_WEBHOOK"),
 }
 

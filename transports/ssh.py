@@ -25,8 +25,8 @@ def run(desk: Desk) -> None:
     try:
         while True:
             resolver.refresh()
-            remembered = hosts.remembered()
-            expected: dict[str, dict[str, object]] = {alias: {} for alias in desk.hosts} | remembered
+            named = filter(hosts.is_alias, [*desk.hosts, *desk.settings.hosts])
+            expected: dict[str, dict[str, object]] = {alias: {} for alias in named} | hosts.remembered()
             wanted = [*expected, *(alias for alias in discovery.aliases() if alias not in expected)]
             for alias in followed.keys() - wanted:
                 followed.pop(alias).close()

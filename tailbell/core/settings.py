@@ -130,6 +130,7 @@ class Settings:
     voice_name = _setting(str, "", "The voice that speaks")
     respect_focus = _setting(_flag, "1", "No sound or speech during Do Not Disturb")
 
+    hosts = _setting(_words, "", "Also follow these hosts, by their ssh aliases")
     host_pattern = _setting(_words, "", "Also follow linked hosts that match, such as login* or *.hpc.example.edu")
     ssh_config = _setting(str, "", "Another ssh config file, as with ssh -F")
 
@@ -200,7 +201,7 @@ def _assignments(config: str) -> "Iterator[tuple[str, str | None, str]]":
             words = left.upper().split()
             if words[:1] == ["EXPORT"]:
                 del words[0]
-            well_formed = equals and len(words) == 1
+            well_formed = equals and len(words) == 1 and words[0].isidentifier()  # or it might be a secret
             yield "".join(words), _unquoted(value) if well_formed else None, f"config line {number}"
 
 

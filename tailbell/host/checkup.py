@@ -13,7 +13,7 @@ from .. import __version__
 from ..core.errors import TailbellError
 from ..core.notices import Notice
 from ..core.settings import ALL, PREFIX, Settings
-from . import agents, channels, faults, files, home, installer, library, trial
+from . import agents, approval_policy, channels, faults, files, home, installer, library, trial
 from .files import pretty
 from .findings import BROKEN, NOTE, Finding, broken, note, ok, timed
 
@@ -40,6 +40,9 @@ def check(settings: Settings) -> "Iterator[Finding]":
     for name in settings.channels:
         reason = channels.load(name, settings, trial.probe_event()).check()
         yield _as_fault(name, broken(name, reason)) if reason else ok(name, "set up")
+    if settings.approve:
+        obstacle = approval_policy.obstacle(settings)
+        yield broken("approval", obstacle) if obstacle else ok("approval", ", ".join(settings.approve_tools))
 
 
 def test_channels(settings: Settings, notice: Notice) -> "Iterator[Finding]":

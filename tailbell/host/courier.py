@@ -51,7 +51,8 @@ class _Courier:
             self._tracker.feed(new, min(new.time, time.time()))
         session = self._tracker.session_of(event)
         if session is None or not system.exists(self._lifeline):
-            return False  # tailbell was removed
+            self._stands = self._stands and not self._dialog
+            return False  # the prompt's session has ended, or tailbell was removed
         session.ripen(time.time())
         banner, is_open = session.banner, session.awaits(event.id)
         news = self._dialog.news() if self._dialog and is_open else None

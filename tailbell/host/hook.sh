@@ -24,6 +24,8 @@ for python in "$python" /usr/libexec/platform-python /usr/bin/python3 python3 py
     [ -x "$python" ] || command -v "$python" >/dev/null || continue
     exec "$python" -I -S -c 'import sys
 sys.path.insert(0, sys.argv[1])
+from tailbell import bundle
+bundle.use()
 from tailbell.host.'"$module"' import main
 main(*sys.argv[2:])' "$library" "$agent" "$PPID"
 done

@@ -3,16 +3,19 @@
 Hooks never run from a virtual environment or a clone, so those can be upgraded, moved or deleted.
 """
 
+import contextlib
 import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 
-from .. import __version__
+from .. import __version__, bundle
 from . import files, home
 from .files import Changes
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+_MAKE_BUNDLE = "import sys; sys.path.insert(0, sys.argv[1]); from tailbell import bundle; bundle.make()"
 LAUNCHER = home.USER + "/.local/bin/tailbell"
 _LAUNCHER_TEXT = """\
 #!/bin/sh
@@ -61,7 +64,22 @@ def copy(changes: Changes) -> bool:
     changed.append(changes.write(home.HOOK_SCRIPT, wanted["tailbell/host/hook.sh"]))
     if not os.access((files.read_text(home.INTERPRETER) or "").strip(), os.X_OK):
         changed.append(changes.write(home.INTERPRETER, _interpreter() + "\n"))
+    if not changes.dry_run and (any(changed) or not _bundles()):
+        _compile()
     return any(changed)
+
+
+def _bundles() -> "list[Path]":
+    return list(Path(home.LIBRARY, "tailbell").glob("*" + bundle.SUFFIX))
+
+
+def _compile() -> None:
+    """If this fails, hooks are only slower."""
+    for stale in _bundles():
+        stale.unlink()
+    python = (files.read_text(home.INTERPRETER) or "").strip()
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        subprocess.call([python, "-I", "-S", "-c", _MAKE_BUNDLE, home.LIBRARY], stderr=subprocess.DEVNULL, timeout=60)
 
 
 def _interpreter() -> str:

@@ -45,7 +45,9 @@ def publish(event: Event, settings: Settings, may_wait: bool = True) -> None:
         detach("courier", event)
     if event.type == events.ENDED:
         system.remove(watcher_marker(event))
-        system.remove(aside_marker(event))
+        for name in system.names_in(home.WAITING):  # those of couriers that were killed too
+            if name.startswith(_marker_prefix(event)):
+                system.remove(f"{home.WAITING}/{name}")
     elif event.type in (events.STARTED, events.BLOCKED):
         if settings.slow_command_seconds or settings.background_agents:
             home.write(aside_marker(event), b"")
@@ -68,12 +70,16 @@ def _send_for_channels(event: Event, settings: Settings, may_wait: bool) -> None
 
 def prompt_marker(event: Event) -> str:
     """One per prompt, removed by its own courier: a shared one loses answers where unlinking is slow."""
-    return f"{home.WAITING}/{home.file_name(event.session)}.{event.id}"
+    return f"{home.WAITING}/{_marker_prefix(event)}{event.id}"
 
 
 def aside_marker(event: Event) -> str:
     """Lets tool hooks run for the whole session, for the notices that have to be asked for."""
-    return f"{home.WAITING}/{home.file_name(event.session)}.asides"
+    return f"{home.WAITING}/{_marker_prefix(event)}asides"
+
+
+def _marker_prefix(event: Event) -> str:
+    return f"{home.file_name(event.session)}.{event.pid}."
 
 
 def watcher_marker(event: Event) -> str:
