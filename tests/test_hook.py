@@ -190,6 +190,18 @@ def test_an_agent_that_vanishes_at_work_rings_unless_it_was_interrupted_first(in
     assert len(listener.shows) == 1
 
 
+def test_markers_of_a_killed_courier_or_a_crashed_node_do_not_pile_up(installed):
+    ancient = installed.write(".tailbell/watching/lost.node9.77", "")
+    os.utime(ancient, (0, 0))
+    session = installed.session().with_process().prompt()
+    (watcher,) = installed.running("host.hook")
+    session.ask()
+    (courier,) = set(installed.running("host.hook")) - {watcher}
+    courier.kill()
+    session.agent.kill()
+    until(lambda: not list(installed.home.glob(".tailbell/wa*/*")))
+
+
 def test_a_prompt_that_another_hook_allows_never_rings(installed):
     rival = {"hooks": {"PermissionRequest": [{"hooks": [{"type": "command", "command": "auto-allow"}]}]}}
     installed.write("heron/.claude/settings.json", json.dumps(rival))

@@ -13,6 +13,7 @@ import pytest
 
 from tailbell import __version__, cli
 from tailbell.host.agents.claude import HOOKS
+from tailbell.host.registration import hook_command, hook_group
 
 from .rigs import programs
 from .rigs.claude import NEWEST, OLDEST, Claude
@@ -139,11 +140,12 @@ def test_installed_as_a_package_it_starts_nothing_and_then_does_the_main_job(lap
 
 def test_the_plugin_has_the_installers_hooks_and_version():
     hooks = json.loads((ROOT / ".claude-plugin/hooks.json").read_text())["hooks"]
-    found = [
-        (event, group.get("matcher", ""), re.search(r"claude '(.*?)'", group["hooks"][0]["command"]).group(1))
-        for event, (group,) in hooks.items()
-    ]
-    assert found == list(HOOKS)
+    from_plugin = """claude '' "$CLAUDE_PLUGIN_ROOT"; . "$3/tailbell/host/hook.sh\""""
+    expected = {}
+    for event, matcher, gate in HOOKS:
+        command = hook_command("claude", gate).replace('claude; . "$HOME/.tailbell/hook.sh"', from_plugin)
+        expected[event] = [hook_group(command, matcher, timeout=5)]
+    assert hooks == expected
     assert json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"] == __version__
 
 

@@ -99,8 +99,6 @@ class Session:
             self.origin = event
         if event.min_seconds >= 0:
             min_seconds = event.min_seconds
-        elif self.origin.min_seconds >= 0:
-            min_seconds = self.origin.min_seconds
 
         if event.type in (events.BLOCKED, events.ANSWERED, events.STOPPED):
             self._recover(event)

@@ -6,7 +6,6 @@ from ..core import events
 from ..core.events import Event
 from ..core.settings import Settings
 from . import agents, home, system
-from .system import bare_os
 
 _LONG_SECONDS = 15.0
 # Within the time limits that the agents' hooks are registered with.
@@ -59,5 +58,4 @@ def _prefix(event: Event) -> str:
 
 
 def _markers(event: Event) -> "list[str]":
-    names = bare_os.listdir(home.WAITING) if system.exists(home.WAITING) else []
-    return [name for name in names if name.startswith(_prefix(event))]
+    return [name for name in home.names_in(home.WAITING) if name.startswith(_prefix(event))]

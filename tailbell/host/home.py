@@ -77,6 +77,13 @@ def replace(path: str, data: bytes) -> None:
         system.remove(draft)
 
 
+def names_in(folder: str) -> "list[str]":
+    try:
+        return bare_os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
 def new_id() -> str:
     return bare_os.urandom(8).hex()
 

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# Sourced by the command that is registered with an agent. $1 is the agent's name; $2, if given,
-# says when the payload is worth starting Python for, or is "approve"; $3 is where the code is, for the plugin.
+# Sourced by the command that is registered with an agent. $1 is the agent's name; $2 may be
+# "approve", or "if-waiting" to start Python only while a prompt is open; $3 is where the code is, for the plugin.
 agent=$1
 library=${3:-$HOME/.tailbell/lib}
 module=hook
@@ -9,11 +9,8 @@ approve)
     module=approval
     ;;
 if-waiting)
-    set -- "$HOME/.tailbell/waiting/${CLAUDE_CODE_SESSION_ID-}"*
+    set -- "$HOME/.tailbell/waiting/"*
     [ -e "$1" ] || exit 0
-    ;;
-if-panel)
-    [ "${CLAUDE_CODE_ENTRYPOINT-}" = claude-vscode ] || exit 0
     ;;
 esac
 

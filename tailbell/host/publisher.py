@@ -45,7 +45,7 @@ def publish(event: Event, settings: Settings, may_wait: bool = True) -> None:
         detach("courier", event)
     if event.type == events.ENDED:
         system.remove(watcher_marker(event))
-        for name in system.names_in(home.WAITING):  # those of couriers that were killed too
+        for name in home.names_in(home.WAITING):  # those of couriers that were killed too
             if name.startswith(_marker_prefix(event)):
                 system.remove(f"{home.WAITING}/{name}")
     elif event.type in (events.STARTED, events.BLOCKED):

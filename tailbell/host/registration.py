@@ -17,24 +17,25 @@ _BASH_TAILBELL_MARK = "tailbell-notify"
 _MAX_CHARACTERS = 4 << 20
 
 
-def hook_command(agent: str, gate: str = "", may_answer: bool = False) -> str:
+def hook_command(agent: str, gate: str = "") -> str:
     """For Claude Code. Names no home, interpreter or version, so it survives upgrades and synced settings.
 
-    TERM is ignored because `claude -p` sends it just after an error's hook starts. The script is
-    sourced, to save starting a second shell. Whatever happens it exits 0, and only a hook that
-    `may_answer` can print.
+    `gate` is a shell test that must pass first. TERM is ignored because `claude -p` sends it just after
+    an error's hook starts. The script is sourced, to save starting a second shell. Whatever happens it
+    prints nothing and exits 0.
     """
-    arguments = f"{agent} {gate}".strip()
-    if may_answer:
-        return f"""(set -- {arguments}; . "$HOME/{_SCRIPT}") 2>/dev/null || true"""
-    return f"""trap '' TERM; (set -- {arguments}; . "$HOME/{_SCRIPT}") >/dev/null 2>&1 || true"""
+    command = f"""trap '' TERM; (set -- {agent}; . "$HOME/{_SCRIPT}") >/dev/null 2>&1 || true"""
+    return f"{gate} || exit 0; {command}" if gate else command
+
+
+def approval_command(agent: str) -> str:
+    """The one hook that may print, and that TERM ends."""
+    return f"""(set -- {agent} approve; . "$HOME/{_SCRIPT}") 2>/dev/null || true"""
 
 
 def posix_command(agent: str, gate: str = "") -> str:
-    """The same for other agents. They end a hook that hangs with TERM, and some paste $HOME in unescaped."""
-    # The gate would look at the session of a Claude Code that happened to start this agent.
-    arguments = f"{agent} {gate}; unset CLAUDE_CODE_SESSION_ID" if gate else agent
-    return f"(set -- {arguments}; . ~/{_SCRIPT}) >/dev/null 2>&1 || true"
+    """For other agents. They end a hook that hangs with TERM, and some paste variables in unescaped."""
+    return f"(set -- {agent} {gate}".strip() + f"; . ~/{_SCRIPT}) >/dev/null 2>&1 || true"
 
 
 def powershell_command(agent: str) -> str:

@@ -7,12 +7,14 @@ from ..core.events import Event
 from . import agents, home, publisher, system
 
 _POLL_SECONDS = 0.5
+_MARKERS_LAST_SECONDS = 30 * 24 * 3600
 
 
 def run(first: Event) -> None:
     agent = agents.of(first)
     marker = publisher.watcher_marker(first)
     reported = first.time
+    _sweep_markers(first.time - _MARKERS_LAST_SECONDS)
     while True:
         time.sleep(_POLL_SECONDS)
         if not system.exists(marker):
@@ -25,6 +27,16 @@ def run(first: Event) -> None:
             # After a turn that ended with a hook too: the tracker knows which it was.
             reported = status.since
             publisher.publish(sequel(first, events.INTERRUPTED).but(time=status.since), home.settings())
+
+
+def _sweep_markers(older_than: float) -> None:
+    """Those of sessions whose node went down."""
+    for path in [f"{folder}/{name}" for folder in (home.WAITING, home.WATCHING) for name in home.names_in(folder)]:
+        try:
+            if system.bare_os.stat(path).st_mtime < older_than:
+                system.remove(path)
+        except OSError:
+            continue
 
 
 def sequel(event: Event, type_: str) -> Event:

@@ -37,19 +37,23 @@ _REMINDERS = {
 }
 _STATES = {"waiting": WAITING, "busy": WORKING, "idle": RESTING, "shell": RESTING}
 
-# Event, matcher, and when hook.sh starts Python. Only events that 2.1.160 knows: any other, such
+# These run at every tool call, so they stand in the registered command itself, which then opens no file.
+_IF_PANEL = '[ "$CLAUDE_CODE_ENTRYPOINT" = claude-vscode ]'
+_IF_WAITING = 'set -- "$HOME/.tailbell/waiting/$CLAUDE_CODE_SESSION_ID"*; [ -e "$1" ]'
+
+# Event, matcher, and when to start Python. Only events that 2.1.160 knows: any other, such
 # as Interrupt, opens a dialog that blocks every start.
 HOOKS = (
     ("UserPromptSubmit", "", ""),
-    ("PreToolUse", "|".join(QUESTION_TOOLS + _INSTANT_TOOLS), "if-panel"),
+    ("PreToolUse", "|".join(QUESTION_TOOLS + _INSTANT_TOOLS), _IF_PANEL),
     ("PermissionRequest", "", ""),
     ("Elicitation", "", ""),
     ("ElicitationResult", "", ""),
     ("Notification", "", ""),
-    ("PostToolUse", "", "if-waiting"),
-    ("PostToolUseFailure", "", "if-waiting"),
-    ("PostToolBatch", "", "if-waiting"),
-    ("SubagentStop", "", "if-waiting"),
+    ("PostToolUse", "", _IF_WAITING),
+    ("PostToolUseFailure", "", _IF_WAITING),
+    ("PostToolBatch", "", _IF_WAITING),
+    ("SubagentStop", "", _IF_WAITING),
     ("Stop", "", ""),
     ("StopFailure", "", ""),
     ("SessionEnd", "", ""),
@@ -101,13 +105,13 @@ class ClaudeCode(Agent):
         return folder() + "/settings.json"
 
     def registration(self) -> "Registration":
-        from ..registration import HookFile, hook_command, hook_group
+        from ..registration import HookFile, approval_command, hook_command, hook_group
 
         groups = {name: hook_group(hook_command(self.name, gate), matcher, timeout=5) for name, matcher, gate in HOOKS}
         groups["SessionEnd"]["hooks"][0]["timeout"] = 20  # in a batch job it waits for the channels
         settings = home.settings()
         if settings.approve:
-            command = hook_command(self.name, "approve", may_answer=True)
+            command = approval_command(self.name)
             groups["PermissionRequest"]["hooks"] += hook_group(command, timeout=int(settings.approve_ttl) + 30)["hooks"]
         return HookFile(self.hook_file(), groups)
 
