@@ -64,6 +64,8 @@ def write(path: str, data: bytes, flags: int = bare_os.O_TRUNC) -> None:
         make_folder(path.rpartition("/")[0])
         descriptor = bare_os.open(path, flags, 0o600)
     with open(descriptor, "wb") as file:
+        if flags & bare_os.O_APPEND:
+            system.await_turn_to_append(descriptor)
         file.write(data)
 
 

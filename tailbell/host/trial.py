@@ -47,7 +47,7 @@ def _through_hook(name: str, message: str) -> Event:
     payload = {"event": name, "agent": like.agent, "session": like.session, "message": message, "cwd": "/tailbell"}
     try:
         subprocess.run(
-            [shutil.which("sh") or "/bin/sh", "-c", hook_command("generic")],
+            [_shell(), "-c", hook_command("generic")],
             input=json.dumps(payload).encode(),
             env=dict(os.environ, TAILBELL_CHANNELS="none"),
             timeout=_DEADLINE_SECONDS,
@@ -59,3 +59,9 @@ def _through_hook(name: str, message: str) -> Event:
         return event
     causes = [fault.message for fault in faults.since(started)]
     raise TailbellError(f"the hook recorded nothing: {causes[-1] if causes else 'it cannot start, or cannot write'}")
+
+
+def _shell() -> str:
+    """On Windows agents run hooks with Git's shell, which is not on PATH but beside a folder that is."""
+    beside_git = os.path.join(os.path.dirname(shutil.which("git") or "/bin/git"), "..", "bin")
+    return shutil.which("sh") or shutil.which("sh", path=beside_git) or "/bin/sh"

@@ -54,8 +54,11 @@ def _check_desk(settings: Settings, listening: bool) -> Iterator[Finding]:
     yield note("login service", problem) if problem else ok("login service", "the listener starts at login")
     try:
         with closing(Screen(settings, on_click=lambda _: None)) as screen:
-            reason = screen.check()
-            yield broken("backend", reason) if reason else ok("backend", str(screen.chosen()))
+            if reason := screen.check():
+                yield broken("backend", reason)
+            else:
+                for name, passed_over in screen.reasons().items():
+                    yield note("backend", f"not {name}: {passed_over}") if passed_over else ok("backend", name)
     except TailbellError as error:
         yield broken("backend", str(error))
     if advice := Attention().check():

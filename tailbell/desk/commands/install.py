@@ -50,7 +50,7 @@ def _install_here(arguments: argparse.Namespace, settings: Settings) -> bool:
         else:
             print(f"{alias}: not linked now. To upgrade it, run: tailbell install {alias}")
     if not (arguments.dry_run or arguments.no_trial):
-        _ring_once(settings, listening=trial.await_listener_start() if starts_listener else lock.is_listening())
+        _ring_once(settings, listening=(starts_listener or lock.is_listening()) and trial.await_listener_start())
     return all(results)
 
 
