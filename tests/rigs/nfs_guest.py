@@ -244,9 +244,12 @@ def damage():
 
 
 def error_of(file):
-    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    """The server itself keeps a deleted file open for a few seconds."""
     try:
-        file.read()
+        for _ in range(PATIENCE):
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            os.pread(file.fileno(), 1, 0)
+            time.sleep(1)
     except OSError as error:
         return error.strerror
 
