@@ -28,6 +28,7 @@ _scan: "Callable[[str, int], tuple[object, int]]" = _json.make_scanner(_ScannerO
 _encode = _json.make_encoder(None, vars, _json.encode_basestring_ascii, None, ":", ",", True, False, False)
 
 _LARGEST_NUMBER = 1e15
+_ONLY_TEXT = frozenset([str])
 
 
 def to_json(value: object) -> str:
@@ -49,10 +50,13 @@ def from_json(data: "bytes | bytearray") -> "dict[str, Any] | None":
 class Record:
     """Fields are class attributes with defaults. An instance stores only those that it was given."""
 
-    _types: "ClassVar[dict[str, type]]" = {}
+    _allowed: "ClassVar[frozenset[tuple[str, type]]]" = frozenset()
+    _compound_or_number: "ClassVar[frozenset[str]]" = frozenset()
 
     def __init_subclass__(cls) -> None:
-        cls._types = dict(cls._types, **{name: type(vars(cls)[name]) for name in cls.__annotations__})
+        types = [(name, type(getattr(cls, name))) for name in cls.__annotations__]
+        cls._allowed = cls._allowed.union(types, [(name, int) for name, type_ in types if type_ is float])
+        cls._compound_or_number = frozenset([name for name, type_ in cls._allowed if type_ in (dict, int, float)])
 
     def __init__(self, **fields: object) -> None:
         self.__dict__ = fields
@@ -64,18 +68,23 @@ class Record:
         return f"{type(self).__name__}({self.__dict__})"
 
     def but(self, **changes: object) -> "Self":
-        return type(self)(**dict(self.__dict__, **changes))
+        changed = self.__new__(type(self))
+        changed.__dict__ = {**self.__dict__, **changes}
+        return changed
 
     @classmethod
     def read(cls, raw: "dict[str, Any]") -> "Self":
-        """Builds a record from untrusted JSON. Unknown and ill-typed fields are dropped."""
-        record = cls()
-        fields, types = record.__dict__, cls._types
-        for name, value in raw.items():
-            wanted, found = types.get(name), type(value)
-            if found is wanted or (found is int and wanted is float):
-                if found is dict:
+        """Builds a record from untrusted JSON. Unknown, ill-typed and absurd fields are dropped."""
+        record = cls.__new__(cls)
+        if cls._allowed.issuperset(zip(raw, map(type, raw.values()))):  # the usual case, at C's speed
+            record.__dict__ = fields = raw.copy()
+        else:
+            record.__dict__ = fields = {name: value for name, value in raw.items() if (name, type(value)) in cls._allowed}
+        for name in cls._compound_or_number.intersection(fields):
+            value = fields[name]
+            if type(value) is dict:
+                if not _ONLY_TEXT.issuperset(map(type, value.values())):
                     fields[name] = {key: text for key, text in value.items() if type(text) is str}
-                elif found is str or -_LARGEST_NUMBER < value < _LARGEST_NUMBER:
-                    fields[name] = value
+            elif not -_LARGEST_NUMBER < value < _LARGEST_NUMBER:
+                del fields[name]
         return record

@@ -15,6 +15,8 @@ FOLLOW_UP_SECONDS = 1.0
 QUIET_AFTER_ANSWER_SECONDS = 10.0
 _TOGETHER_SECONDS = 2.0  # prompts this close are parallel, not one after the other
 _NEVER = float("-inf")
+_NO_STOP = Event(time=_NEVER)
+_WHEREABOUTS = set(Origin.__annotations__)
 _CARRIED = {"id", "time", "guess", "tool", "reason", "seconds", "text", "preview"}  # from an event to its notice
 
 
@@ -47,7 +49,7 @@ class Session:
         self._aside: "Notice | None" = None
         self._work_at = origin.time  # when this unbroken stretch of turns began
         self._done_at = _NEVER
-        self._last_stop = Event(time=_NEVER)
+        self._last_stop = _NO_STOP
         self._last_note = Event(time=_NEVER)
         self._turn = ""
         self._may_recover = False  # from the latest error
@@ -92,7 +94,8 @@ class Session:
 
     def apply(self, event: Event, seen_at: float, min_seconds: float) -> "Notice | None":
         """Takes one event. Returns a withheld notice if it might have rung and did not."""
-        self.ripen(agents_now=event.time)
+        if self._pending or self._prompts:
+            self.ripen(agents_now=event.time)
         self._seen_at = seen_at
         self.last_event_at = max(self.last_event_at, event.time)
         if event.project and event.type != events.ENDED:
@@ -100,7 +103,7 @@ class Session:
         if event.min_seconds >= 0:
             min_seconds = event.min_seconds
 
-        if event.type in (events.BLOCKED, events.ANSWERED, events.STOPPED):
+        if self._may_recover and event.type in (events.BLOCKED, events.ANSWERED, events.STOPPED):
             self._recover(event)
 
         if event.type == events.STARTED:
@@ -143,7 +146,7 @@ class Session:
             self._pending = self._outcome = self._aside = None
             self.prompted_at = self._work_at = self._state_since = event.time
             self._done_at = _NEVER
-            self._last_stop = Event(time=_NEVER)
+            self._last_stop = _NO_STOP
         self.ended = False
         self._enter(notices.WORKING, event.time)
 
@@ -235,7 +238,7 @@ class Session:
     def _recover(self, event: Event) -> None:
         """The agent went on, so an error that it might retry was none."""
         self._drop_pending(events.ERROR)
-        if self._may_recover and self._state == notices.FAILED and not self.ended:
+        if self._state == notices.FAILED and not self.ended:
             self._outcome = None
             self._enter(notices.WORKING, event.time)
 
@@ -285,13 +288,15 @@ class Session:
 
     def _whereabouts(self) -> "dict[str, Any]":
         origin = vars(self.origin)
-        return {name: origin[name] for name in Origin.__annotations__ if name in origin}
+        return {name: origin[name] for name in _WHEREABOUTS.intersection(origin)}
 
     def _notice(self, event: Event, kind: str, **details: object) -> Notice:
         """Rule 10."""
-        fields = self._whereabouts()
-        fields.update((name, value) for name, value in vars(event).items() if name in _CARRIED)
+        notice, given = Notice(), vars(event)
+        notice.__dict__ = fields = self._whereabouts()
+        for name in _CARRIED.intersection(given):
+            fields[name] = given[name]
         if self.origin.muted:
-            fields["withheld"] = "TAILBELL_MUTE is set"
+            notice.withheld = "TAILBELL_MUTE is set"
         fields.update(details, kind=kind)
-        return Notice(**fields)
+        return notice
