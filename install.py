@@ -55,6 +55,10 @@ def main(arguments: "list[str]") -> int:
     if python and install_package(python):
         link_command()
         return subprocess.call([str(SCRIPTS / "tailbell"), "install", *arguments])
+    if sys.platform in ("darwin", "win32") and not (only_looks or "--host-side" in arguments):
+        advice = "Get it from python.org, or with: brew install python. Then run this again."
+        print("Nothing was set up." if python else f"Banners need Python 3.11 or later. {advice}", file=sys.stderr)
+        return 1
     if python:
         print("That failed, so the host side goes in alone. It reports this machine's agents, but draws no banners.")
     elif sys.version_info < (3, 11):

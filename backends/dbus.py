@@ -17,7 +17,7 @@ from tailbell.desk import sound
 from tailbell.desk.backend import Backend
 from tailbell.desk.utility import Call
 
-from . import library
+from . import notifier_calls
 
 _NAME, _PATH = "org.freedesktop.Notifications", "/org/freedesktop/Notifications"
 _FIX = "Start one, such as dunst or mako, or set TAILBELL_RENDERER=console"
@@ -38,7 +38,7 @@ _QUIET_COMMANDS = {
 class Daemon(Backend):
     def __init__(self, settings: Settings, on_click: Callable[[str], None]) -> None:
         super().__init__(settings, on_click)
-        self._loop = library.Loop("the notification daemon")
+        self._loop = notifier_calls.Loop("the notification daemon")
         self._bus = _Bus()
 
     def probe(self) -> None:
@@ -53,6 +53,9 @@ class Daemon(Backend):
     def show(self, banner: Banner) -> str:
         return self._loop.call(self._show(banner))
 
+    def has_lost(self, handle: str) -> bool:
+        return not self._loop.call(self._bus.gave(handle))
+
     def withdraw(self, handle: str) -> None:
         """A frozen daemon finds the request when it thaws, so there is no need to wait long."""
         self._loop.call(self._withdraw(handle), _BRIEFLY_SECONDS)
@@ -63,7 +66,7 @@ class Daemon(Backend):
     async def _show(self, banner: Banner) -> str:
         capabilities = await self._bus.capabilities()  # first, so that a frozen daemon is sent no banner
         is_quiet = await self._bus.is_quiet()
-        urgency = library.urgency(banner.notice)
+        urgency = notifier_calls.urgency(banner.notice)
         name = None if is_quiet and self.settings.respect_focus else sound.on_linux(self.settings, banner.notice)
         daemon_plays = name and "sound" in capabilities and not is_quiet and not os.path.isabs(name)
         notification = Notification(
@@ -119,14 +122,17 @@ class _Bus(DBusDesktopNotifier):
             posting.add_done_callback(self._take_back)
             raise
 
-    async def close(self, handle: str) -> None:
+    async def gave(self, handle: str) -> bool:
         await self._connect()
-        bus_id, owner, number = handle.split()
-        if bus_id == self._bus_id:  # an error in reply means that the banner or its daemon is gone already
+        return handle.split(maxsplit=1)[0] == self._bus_id
+
+    async def close(self, handle: str) -> None:
+        _, owner, number = handle.split()
+        if await self.gave(handle):  # an error in reply means that the banner or its daemon is gone already
             await self._call(owner, _NAME, "CloseNotification", "u", int(number))
 
     async def _post(self, notification: Notification) -> str:
-        await library.checked(self.send(notification))
+        await notifier_calls.checked(self.send(notification))
         number = self._platform_to_interface_notification_identifier.inverse[notification.identifier]
         return f"{self._bus_id} {self._owner} {number}"
 

@@ -12,7 +12,7 @@ from tailbell.core.settings import Settings
 from tailbell.desk import sound
 from tailbell.host.files import Changes
 
-from . import library
+from . import notifier_calls
 from .windows import WindowsBackend, tag
 
 _APP = "tailbell"
@@ -22,7 +22,7 @@ _APP_KEY = rf"SOFTWARE\Classes\AppUserModelId\{_APP}"  # the library writes it
 class Toast(WindowsBackend):
     def __init__(self, settings: Settings, on_click: Callable[[str], None]) -> None:
         super().__init__(settings, on_click)
-        self._loop = library.Loop("the notification service")
+        self._loop = notifier_calls.Loop("the notification service")
         self._notifier: DesktopNotifier | None = None
 
     @classmethod
@@ -41,12 +41,12 @@ class Toast(WindowsBackend):
         notification = Notification(
             title=banner.title,
             message=banner.body,
-            urgency=library.urgency(banner.notice),
+            urgency=notifier_calls.urgency(banner.notice),
             sound=Sound(name=name) if name else None,
             on_clicked=lambda: self.on_click(banner.notice.id),
             identifier=tag(banner.notice),
         )
-        self._loop.call(library.checked(self._loop.call(self._ready()).send_notification(notification)))
+        self._loop.call(notifier_calls.checked(self._loop.call(self._ready()).send_notification(notification)))
         return notification.identifier
 
     def withdraw(self, handle: str) -> None:

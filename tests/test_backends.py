@@ -208,7 +208,7 @@ def test_every_backend_is_held_to_the_contract():
 @stages()
 def test_a_check_shows_nothing_and_text_stays_text(stage):
     assert stage.screen.call("check") is None
-    assert stage.screen.call("chosen") == stage.name
+    assert stage.screen.chosen() == stage.name
     for count, text in enumerate(AWKWARD, 1):
         assert stage.screen.show(text, text, id=text).startswith(stage.name + " ")
         until(lambda count=count: len(stage.given()) == count)

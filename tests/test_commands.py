@@ -121,6 +121,18 @@ def test_dismiss_withdraws_every_banner_for_good(installed, listening):
     assert [title.partition(":")[0] for title in desktop.titles()] == ["heron", "kite", "wren"]
 
 
+@pytest.mark.system
+def test_an_open_prompt_is_on_the_screen_again_after_logging_out_and_in(installed):
+    for _ in range(2):
+        (installed.root / "bus").unlink(missing_ok=True)
+        desktop, listener = Desktop(installed), installed.start(installed.tailbell, "listen")
+        if not history(installed):
+            installed.session().ask()
+        until(lambda desktop=desktop: desktop.displayed() == 1 and history(installed) == {"heron": ("rang", "")})
+        listener.terminate()
+        listener.wait()
+
+
 def test_only_one_listener_runs(laptop):
     laptop.listen()
     assert "running already" in laptop.run("listen", status=1).stderr
@@ -154,6 +166,8 @@ def test_a_damaged_or_newer_file_of_tailbells_own_is_named_and_left_alone(laptop
 def test_a_damaged_history_is_named(laptop):
     laptop.write(".local/state/tailbell/history.sqlite", "not a database" * 99)
     assert "history.sqlite" in laptop.run("history", status=1).stderr
+    assert laptop.run("listen", status=1).stderr.count("cannot open") == 1
+    assert b"cannot open" in laptop.files()[".local/state/tailbell/listener.log"]
 
 
 @pytest.mark.system

@@ -43,6 +43,7 @@ FAULTS = {
     "code damaged": (lambda m: m.write(".tailbell/lib/tailbell/bundle.py", "?"), "journal", "tailbell install"),
     "journal blocked": (block_journal, "journal", "Not a directory"),
     "hook failed": (lambda m: m.run("hook", "claude", input="?"), "failures", "not a JSON object"),
+    "python broken": (lambda m: m.use_python(m.bin / "false"), "python", "does not start"),
     "config": (lambda m: m.configure(min_second=5), "config", "line 1"),
     "approval": (lambda m: m.configure(approve=1) or m.install(), "approval", "TAILBELL_APPROVE_TOOLS"),
     "channel": (lambda m: m.configure(channels="slack"), "slack", "TAILBELL_SLACK_WEBHOOK"),
@@ -65,6 +66,11 @@ def test_a_dead_interpreter_path_is_flagged(installed):
     assert (check["state"] != "ok", check["fix"]) == (True, "tailbell install")
     installed.install()
     assert all(each["state"] == "ok" for each in doctor(installed) if each["check"] == "python")
+
+
+def test_a_host_named_in_the_config_is_checked_too(installed, cluster):
+    installed.configure(hosts="cluster")
+    assert ("cluster", "ssh") in broken(installed)
 
 
 def test_no_listener(installed):

@@ -7,8 +7,9 @@ import time
 import pytest
 
 from tailbell.core.notices import Notice
-from tailbell.desk import attention, logins, window_systems, windows
+from tailbell.desk import attention, focus, window_systems
 from tailbell.desk.attention import Attention
+from tailbell.desk.ssh import shells
 from tailbell.desk.window_systems import MacOS
 from tailbell.host import place, processes, system
 
@@ -57,7 +58,7 @@ def is_looking(at, link="local"):
 
 
 def click(mac, on, link="local"):
-    windows.go_to(on, link, MacOS())
+    focus.go_to(on, link, MacOS())
     return mac.calls()
 
 
@@ -96,6 +97,7 @@ def test_a_prompt_in_an_editor_is_held_for_a_while_only(mac, monkeypatch):
     mac.set(front="com.microsoft.VSCode")
     monkeypatch.setattr(attention, "EDITOR_SECONDS", 2.0)
     person = Attention(MacOS())
+    assert not person.is_looking_at(notice(CODE).but(kind="done"), "local")
     assert person.is_looking_at(notice(CODE), "local")
     until(lambda: not person.is_looking_at(notice(CODE), "local"))
 
@@ -237,7 +239,7 @@ def test_a_local_field_that_is_not_what_it_should_be_is_not_passed_on(mac, lapto
     where = dict.fromkeys(("__CFBundleIdentifier", "TMUX_PANE", *fields), text)
     for extra in ({"TERM": "iterm"}, {"TERM": "kitty"}, {"TERM": "wezterm"}, {"TMUX": text}):
         for desktop in (MacOS(), window_systems.X11()):
-            windows.go_to(notice(where | extra), "local", desktop)
+            focus.go_to(notice(where | extra), "local", desktop)
     assert not (laptop.root / "ran").exists()
 
 
@@ -275,7 +277,7 @@ def test_only_an_interactive_login_to_the_host_is_its_terminal(mac, laptop, argu
     name = f"ssh {arguments}".replace("tb-hpc", alias)
     terminal = Pty(laptop, "/bin/bash", "-c", f"exec -a '{name}' cat", **ITERM)
     until(lambda: system.read(f"/proc/{terminal.process.pid}/cmdline").startswith(b"ssh"))
-    assert [each["ITERM_SESSION_ID"] for each in logins.places(alias)] == [ITERM["ITERM_SESSION_ID"]] * expected
+    assert [each["ITERM_SESSION_ID"] for each in shells.places(alias)] == [ITERM["ITERM_SESSION_ID"]] * expected
 
 
 @pytest.mark.system

@@ -9,6 +9,8 @@ import time
 
 import pytest
 
+from tailbell.host import spawn
+
 from .rigs import programs
 from .rigs.waiting import until
 
@@ -251,3 +253,43 @@ def test_the_hook_command_is_harmless_even_with_a_wrong_agent_name(installed):
     for arguments in (["hook"], ["hook", "nobody"], ["hook", "claude", "--what"]):
         done = installed.run(*arguments, input="{")
         assert done.stdout + done.stderr == ""
+
+
+def test_a_session_that_died_with_its_watcher_is_not_rung_at_the_next_start(installed):
+    lost, alive = installed.session("lost").with_process().ask(), installed.session("alive").with_process().ask()
+    for process in (*installed.running("host.hook"), lost.agent):
+        process.kill()
+    lost.agent.wait()
+    for marker in installed.home.glob(".tailbell/watching/*"):
+        os.utime(marker, (time.time() - 600,) * 2)
+    listener = installed.listen()
+    assert [show["session"] for show in listener.shows] == [alive.id]
+    assert "lost" not in installed.run("status").stdout
+
+
+def test_a_node_past_the_hourly_limit_is_refused_with_the_reason(installed):
+    installed.session().stop()
+    (segment,) = installed.home.glob(".tailbell/journal/v1/*")
+    for hour in (0, 1):  # in case the hour ends just now
+        name = f"{int(segment.name[:7]) + hour:07d}{segment.name[7:]}"
+        with segment.with_name(name).open("ab") as file:
+            file.truncate(33 << 20)
+    installed.session().ask()
+    assert installed.faults() == ["this node is over the limit of 32 MB of events an hour"]
+    assert "32 MB" in installed.run("ring", "hello", status=1).stderr
+
+
+def test_the_hook_script_tries_the_same_interpreters_as_everything_else():
+    assert f'"$python" {" ".join(spawn.PYTHONS)}; do' in (programs.ROOT / "tailbell/host/hook.sh").read_text()
+
+
+def test_a_home_that_stalls_does_not_hold_the_agent(installed):
+    (installed.home / ".tailbell/config").unlink()
+    os.mkfifo(installed.home / ".tailbell/config")
+    assert send(installed, b"{}") == SILENT
+
+
+def test_a_prompt_that_was_refused_before_its_hook_ran_does_not_leave_the_session_working(installed):
+    session = installed.session().with_process().prompt()
+    session.set_status("idle", journal(installed)[0]["time"] - 0.008)
+    until(lambda: "interrupted" in installed.run("status").stdout)

@@ -143,6 +143,18 @@ def test_hooks_of_the_bash_tailbell_and_of_an_older_version_are_replaced(laptop)
     assert json.loads(file.read_text()) == {"hooks": {"Stop": [LEDGER]}}
 
 
+def test_a_command_of_the_users_that_also_calls_the_bash_tailbell_stays(laptop):
+    mixed = {"hooks": [{"type": "command", "command": "make lint; ~/bin/tailbell-notify stop"}]}
+    file = laptop.write(SETTINGS, json.dumps({"hooks": {"Stop": [mixed]}}))
+    assert "rings twice" in laptop.run(*INSTALL).stdout
+    assert json.loads(file.read_text())["hooks"]["Stop"][0] == mixed
+
+
+def test_an_interpreter_that_does_not_start_is_replaced(laptop):
+    laptop.use_python(laptop.bin / "false")
+    assert "It works" in laptop.run("install").stdout
+
+
 def test_a_dry_run_changes_nothing(laptop):
     laptop.write(SETTINGS, "{}")
     assert "(dry run) Claude Code: registered" in laptop.run("install", "--dry-run").stdout
@@ -194,3 +206,5 @@ def test_install_ends_with_a_notification_that_went_through_the_hook_and_rings_o
     listener = laptop.listen()
     assert "was shown" in laptop.run("install").stdout
     assert len(listener.shows) == 1
+    laptop.run("mute")
+    assert "No test notification: muted" in laptop.run("install").stdout

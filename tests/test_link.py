@@ -189,6 +189,7 @@ def test_login_nodes_and_aliases_that_share_a_home_take_one_slot_and_ring_once(s
     session.answer()
     listener.withdrawn(show)
     assert len(listener.shows) == 1
+    link_says(laptop, "shared the same home as login2")
 
 
 @pytest.mark.parametrize("socket_name", ["%C", "cm-%r@%h:%p-%n"])
@@ -203,10 +204,18 @@ def test_the_pattern_finds_masters_through_includes_and_wildcards_and_touches_no
     laptop.configure(host_pattern="hpc.test")
     listener = laptop.listen()
     log_in(laptop, "github")
-    log_in(laptop, "login-7.hpc.test")
+    master = log_in(laptop, "login-7.hpc.test")
     listener.until(lambda: len(listener.matching(action="ready")) == 2)
     assert listener.lines[-1]["source"].endswith("login-7.hpc.test")
     rings(listener, host_side)
+    host_side.session("waits").ask()
+    show = listener.shown(project="waits")
+    master.terminate()
+    until(lambda: not followers(host_side))
+    time.sleep(1)
+    log_in(laptop, "login-7.hpc.test")
+    rings(listener, host_side, "again")
+    assert not listener.matching(action="withdraw", id=show["id"])
     assert other.sessions() == 0
 
 
@@ -242,6 +251,7 @@ def test_connect_asks_for_both_factors_once_and_leaves_the_ssh_config_alone(scra
 
     (own,) = own_masters(laptop)
     assert "ServerAliveInterval=15" in own.cmdline()
+    assert "Connected" in laptop.run("connect", "cluster").stdout
     own.kill()
     link_says(laptop, "no connection is open")
     time.sleep(2)
@@ -301,8 +311,11 @@ def test_another_version_on_the_host_works_or_is_named_and_is_never_downgraded(l
     listener = laptop.listen()
     link_says(laptop, "linked it has tailbell 0.0.1")
     rings(listener, host)
-    listener.stop()
+    host.write(".codex/config.toml", "")
     assert "cluster: Copied tailbell" in laptop.run("install", "--no-service", "--no-trial").stdout
+    assert ".codex/hooks.json" not in host.files()  # only Claude Code was asked for
+    until(lambda: (link(laptop)["state"], link(laptop)["detail"]) == ("linked", ""))
+    listener.stop()
 
     (library / "__init__.py").write_text('__version__ = "99.0.0"\n')
     wire = library / "core/wire.py"
@@ -315,7 +328,8 @@ def test_another_version_on_the_host_works_or_is_named_and_is_never_downgraded(l
 
 def test_what_a_host_sends_is_data_with_a_size_limit(laptop, host, master):
     odd = {"kind": "question", "project": "\x1b]0;x\x07$(touch pwned)\ud800", "time": 1e400, "host": [], "run": "sh"}
-    lines = [{"hello": {"protocol": 1, "home": "h"}}, 5, {"key": "\ud800", "notice": odd}, {"key": 1}, {"now": "x"}]
+    lines = [{"hello": {"protocol": 1, "home": "h"}}, 5, {"key": "\ud800", "notice": odd}, {"key": 1}]
+    lines += [{"key": "new", "notice": {"kind": "warning"}}, {"now": "x"}]
     text = "".join(json.dumps(line) + "\n" for line in lines)
     flood = "while not os.path.exists(os.path.expanduser('~/go')): time.sleep(0.1)\n  print('x' * 10**7)"
     fake = f"import os, time\ndef serve():\n  print({text!r}, flush=True)\n  {flood}\n"

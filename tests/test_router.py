@@ -147,7 +147,8 @@ def test_what_a_backend_refused_is_tried_again_and_never_recorded_as_rung(desk):
     assert desk.outcome("heron") == ("held", "no daemon")
     desk.fault = None
     desk.wait(4)
-    assert desk.titles == ["kite: has a question", "1 finished"]
+    assert desk.titles == ["kite: has a question", "heron: done"]
+    assert desk.outcome("heron") == ("summarised", "")
 
 
 def test_kinds_that_are_not_wanted_stay_silent(desk):
@@ -164,3 +165,30 @@ def test_the_history_is_bounded_but_never_forgets_what_stands(desk, monkeypatch)
         desk.wait(1)
     desk.store.prune()
     assert [entry.id for entry in desk.store.latest(99)] == ["waiting", *(f"short{n}" for n in range(20, 30))]
+
+
+def test_a_prompt_held_over_a_sleep_rings_only_if_it_still_stands_afterwards(desk):
+    desk.hold = "quiet hours"
+    waiting, answered = desk.notice("waiting", "question"), desk.notice("answered", "question")
+    desk.stands(waiting, answered)
+    desk.router.distrust()
+    desk.hold = None
+    desk.wait(5)
+    assert desk.rung == []
+    desk.stands(waiting, after_gap=True)
+    assert (desk.titles, desk.outcome("answered")) == (["waiting: has a question"], ("silent", "quiet hours"))
+
+
+def test_many_old_messages_become_one_summary(desk):
+    desk.stands(*(desk.notice(f"p{n}", "info", age=900, text="built") for n in range(12)), after_gap=True)
+    assert desk.titles == ["12 messages"]
+
+
+def test_an_outage_that_began_in_quiet_hours_is_announced_after_them(desk):
+    desk.restart("TAILBELL_KINDS=question")
+    desk.hold = "quiet hours"
+    desk.stands(desk.notice("outage", "info", host="cluster", silent=True), home="outages")
+    desk.wait(900)
+    desk.hold = None
+    desk.wait(1)
+    assert desk.titles == ["No link to cluster"]

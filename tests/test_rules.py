@@ -160,6 +160,10 @@ def test_only_the_next_prompt_withdraws_done():
     assert timeline(*played) == [("done", 71, 99)]
 
 
+def test_clearing_the_session_withdraws_done():
+    assert timeline(prompt(0), stop(70), at(90, events.ENDED, cleared=True)) == [("done", 71, 90)]
+
+
 def test_a_session_resumed_on_another_node_withdraws_done_in_either_reading_order():
     first, second = [prompt(0), stop(70)], [prompt(500, host="login5")]
     assert reasons(*first, *second) == []

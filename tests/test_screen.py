@@ -35,7 +35,7 @@ def test_a_mac_falls_from_the_app_to_terminal_notifier_to_osascript(laptop, mac)
     screen = RemoteScreen(laptop)
     handles = []
     for name in ("desktop-notifier", "terminal-notifier", "osascript"):
-        assert (screen.call("chosen"), screen.call("check")) == (name, None)
+        assert (screen.chosen(), screen.call("check")) == (name, None)
         handles.append(screen.show())
         mac.set(f"{name} refuses")
     assert drawn_by(mac) == ["desktop-notifier", "terminal-notifier", "osascript"]
@@ -43,7 +43,7 @@ def test_a_mac_falls_from_the_app_to_terminal_notifier_to_osascript(laptop, mac)
     reasons = "desktop-notifier: .*System Settings.*; terminal-notifier: .*out of order; osascript: .*out of order"
     with pytest.raises(UndeliveredError, match=reasons) as failure:
         screen.show()
-    assert (screen.call("chosen"), screen.call("check")) == (None, str(failure.value))
+    assert (screen.chosen(), screen.call("check")) == (None, str(failure.value))
     screen.call("withdraw", handles[0])  # by the backend that showed it, whichever is first now
     assert len(mac.up()) == 2
 
@@ -117,7 +117,7 @@ def test_a_third_partys_backend_that_crashes_is_passed_over(laptop):
 @pytest.mark.skipif(sys.platform != "linux", reason="D-Bus")
 def test_the_console_is_only_for_where_there_is_no_desktop(laptop, variables, chosen):
     laptop.env |= dict.fromkeys(variables, f"unix:path={laptop.root}/no-bus")
-    assert RemoteScreen(laptop).call("chosen") == chosen
+    assert RemoteScreen(laptop).chosen() == chosen
 
 
 def test_only_the_chosen_kinds_are_spoken_and_only_their_titles(laptop, mac):
@@ -205,7 +205,7 @@ def test_an_app_that_fails_its_self_test_is_not_used(laptop, mac, fault, reason)
     mac.set(fault)
     assert reason in screens.set_up_backends(laptop)
     mac.set(fault, on=False)
-    assert RemoteScreen(laptop).call("chosen") == "terminal-notifier"
+    assert RemoteScreen(laptop).chosen() == "terminal-notifier"
 
 
 def test_permission_is_asked_for_only_at_a_terminal(laptop, mac):

@@ -46,6 +46,11 @@ def test_what_is_not_clearly_a_duration_is_refused(text):
         duration(text)
 
 
+def test_one_misspelt_word_leaves_the_rest_of_a_list_on():
+    settings = Settings("TAILBELL_CHANNELS=ntfy,slak", {})
+    assert (settings.channels, len(settings.problems)) == (["ntfy"], 1)
+
+
 def test_config_names_each_source_and_each_bad_line_and_hides_secrets(laptop):
     lines = [
         "TAILBELL_MIN_SECONDS=soon",

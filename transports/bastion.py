@@ -21,6 +21,7 @@ from tailbell.core.settings import Settings
 from tailbell.core.wording import plain
 from tailbell.desk.ssh import config
 from tailbell.host.channels import PassingError
+from tailbell.host.processes import NO_WINDOW
 
 try:
     import paramiko
@@ -91,7 +92,7 @@ def _ask(*command: str) -> list[str]:
             capture_output=True,
             text=True,
             timeout=_SECONDS,
-            creationflags=config.NO_WINDOW,
+            creationflags=NO_WINDOW,
             check=False,
         )
     except (OSError, subprocess.TimeoutExpired):

@@ -34,8 +34,8 @@ def run(desk: Desk) -> None:
             for alias in wanted:
                 if alias not in followed:
                     followed[alias] = _Host(desk, resolver, alias)
-                sockets = {host.riding for host in followed.values()}
-                followed[alias].tend(expected.get(alias), sockets)
+                riders = {host.riding: name for name, host in followed.items()}
+                followed[alias].tend(expected.get(alias), riders)
             if desk.stopping.wait(_TICK_SECONDS):
                 return
     finally:
@@ -60,11 +60,13 @@ class _Host:
         self._closed = False
         self.riding: Master | None = None
 
-    def tend(self, details: dict[str, object] | None, ridden: set[Master | None]) -> None:
+    def tend(self, details: dict[str, object] | None, riders: dict[Master | None, str]) -> None:
         if details != self._details:
             self._details = details
             self._retry_at.clear()  # `install` or `connect` has just mended something
             self._login_at = 0.0
+            if (link := self._link) and link.is_outdated:
+                link.end()
         if self._thread and self._thread.is_alive():
             if link := self._link:
                 link.tend()
@@ -83,11 +85,15 @@ class _Host:
         self._stale &= set(masters)
         live = [master for master in masters if master not in self._stale]
         due = [master for master in live if self._retry_at.get(master, 0) <= time.monotonic()]
-        if any(master in ridden for master in live):
-            self._report(SHARED, "the same connection as another host")
+        if rider := next(filter(None, map(riders.get, live)), None):
+            if rider in self._desk.last_homes:
+                self._desk.last_homes[self._alias] = self._desk.last_homes[rider]
+                self._report(SHARED, f"the same home as {rider}")
         elif due:
             self.riding = due[0]
             self._start(lambda: self._ride(due[0]))
+        elif not live and (other := self._desk.follower_of(self._desk.last_homes.get(self._alias, ""))):
+            self._report(SHARED, f"the same home as {other}")
         elif not live and details and details.get("auto") and routes.CAN_SHARE:
             if time.monotonic() >= self._login_at:
                 self._start(self._log_in)

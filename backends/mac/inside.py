@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import threading
+from collections.abc import Callable
 
 from desktop_notifier import DesktopNotifier, Notification, Sound, Urgency
 from rubicon.objc import ObjCClass
@@ -17,7 +18,7 @@ from rubicon.objc.runtime import load_library
 
 from tailbell.core.errors import UndeliveredError
 
-from .. import library
+from .. import notifier_calls
 
 _ACCESSORY = 1  # NSApplicationActivationPolicyAccessory
 _NOT_ALLOWED = (
@@ -29,9 +30,13 @@ _NOT_ALLOWED = (
 class Centre:
     """Its methods are the requests."""
 
-    def __init__(self) -> None:
+    def __init__(self, step_back: Callable[[], None]) -> None:
+        def clicked(token: str) -> None:
+            step_back()  # a click makes this the active application, which gets no banners
+            _tell(clicked=token)
+
         self._notifier = DesktopNotifier("Tailbell", app_icon=None)
-        self._notifier.on_clicked = lambda token: _tell(clicked=token)  # also for an earlier process's banners
+        self._notifier.on_clicked = clicked  # also for an earlier process's banners
 
     async def probe(self) -> None:
         if not await self._notifier.get_capabilities():  # the library's stand-in, which drops all
@@ -60,7 +65,7 @@ class Centre:
 
     async def _send(self, notification: Notification) -> None:
         await self.probe()  # or the library would ask for permission
-        await library.checked(self._notifier.send_notification(notification))
+        await notifier_calls.checked(self._notifier.send_notification(notification))
 
 
 def _tell(**message: object) -> None:
@@ -82,7 +87,7 @@ def main() -> None:
     application = ObjCClass("NSApplication").sharedApplication  # before the centre, which refuses a process without
     application.setActivationPolicy(_ACCESSORY)
     loop = RubiconEventLoop()
-    threading.Thread(target=_serve, args=(Centre(), loop), daemon=True).start()
+    threading.Thread(target=_serve, args=(Centre(step_back=lambda: application.hide(None)), loop), daemon=True).start()
     loop.run_forever(lifecycle=CocoaLifecycle(application))
 
 

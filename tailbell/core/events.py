@@ -54,6 +54,7 @@ class Event(Origin):
     monitors: int = 0
     schedules: int = 0
     killed: bool = False  # ENDED: not by the person's choice
+    cleared: bool = False  # ENDED: the person started afresh in its place
     reason: str = ""  # a code such as "rate_limit"
     seconds: float = -1.0  # TOLD, NOTED: how long it took
     text: str = ""  # TOLD: the message

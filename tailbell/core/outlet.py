@@ -23,5 +23,9 @@ class Outlet:
         """Returns a handle for `withdraw`, or raises UndeliveredError."""
         raise NotImplementedError
 
+    def has_lost(self, handle: str) -> bool:
+        """Whether the banner went with the desktop session that showed it."""
+        return False
+
     def withdraw(self, handle: str) -> None:
         """Takes a banner back where that can be done. The handle may be an earlier process's, or spent."""

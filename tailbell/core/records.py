@@ -79,7 +79,9 @@ class Record:
         if cls._allowed.issuperset(zip(raw, map(type, raw.values()))):  # the usual case, at C's speed
             record.__dict__ = fields = raw.copy()
         else:
-            record.__dict__ = fields = {name: value for name, value in raw.items() if (name, type(value)) in cls._allowed}
+            record.__dict__ = fields = {
+                name: value for name, value in raw.items() if (name, type(value)) in cls._allowed
+            }
         for name in cls._compound_or_number.intersection(fields):
             value = fields[name]
             if type(value) is dict:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 FOLLOW_UP_SECONDS = 1.0
 QUIET_AFTER_ANSWER_SECONDS = 10.0
 _TOGETHER_SECONDS = 2.0  # prompts this close are parallel, not one after the other
+_LATE_HOOK_SECONDS = 10.0  # after that, a prompt proves that the session was wrongly given up
 _NEVER = float("-inf")
 _NO_STOP = Event(time=_NEVER)
 _WHEREABOUTS = set(Origin.__annotations__)
@@ -35,6 +36,7 @@ class Session:
         self.last_event_at = origin.time
         self.prompted_at: "float | None" = None
         self.ended = False
+        self._ended_at = _NEVER
         self._state = notices.FINISHED
         self._state_since = origin.time
         self._seen_at = origin.time
@@ -158,8 +160,8 @@ class Session:
         if event.supersedes:
             self._supersede(event)
         since_answer = event.time - self._answered_at
-        if self.ended and event.pid:
-            return None  # a late hook
+        if self.ended and event.pid and event.time - self._ended_at < _LATE_HOOK_SECONDS:
+            return None
         if event.reminder and (self._prompts or 0 <= since_answer < 1):
             return None
         if event.guess and self._reports_permissions:
@@ -276,7 +278,9 @@ class Session:
         if event.killed and was_working and began is not None and event.time - began >= min_seconds:
             self._outcome = self._notice(event, events.ERROR, reason="killed", seconds=event.time - began)
             self._enter(notices.FAILED, event.time)
-        self.ended = True
+        if event.cleared:
+            self._outcome = None
+        self.ended, self._ended_at = True, event.time
 
     def _drop_pending(self, kind: str) -> None:
         if self._pending and self._pending.notice.kind == kind:

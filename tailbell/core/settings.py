@@ -16,6 +16,14 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off", "none")
 
 
+class _PartlyValidError(ValueError):
+    """One misspelt word must not turn off the rest of a list."""
+
+    def __init__(self, valid: "list[str]", choices: "tuple[str, ...]") -> None:
+        super().__init__("choose from " + ", ".join(choices))
+        self.valid = ",".join(valid)
+
+
 def _flag(text: str) -> bool:
     if text.lower() not in _YES + _NO:
         raise ValueError("use 1 or 0")
@@ -50,7 +58,7 @@ def _words(text: str) -> "list[str]":
 def _some_of(text: str, choices: "tuple[str, ...]") -> "list[str]":
     chosen = [word for word in _words(text.lower()) if word not in _NO]
     if not set(chosen) <= set(choices):
-        raise ValueError("choose from " + ", ".join(choices))
+        raise _PartlyValidError([word for word in chosen if word in choices], choices)
     return sorted(set(chosen), key=choices.index)
 
 
@@ -174,7 +182,10 @@ class Settings:
                     ALL[name].read(text)
                     values[name] = (text, source)
                 except ValueError as error:
-                    problems.append(f"{source}: {name}={text} is ignored: {error}")
+                    valid = error.valid if isinstance(error, _PartlyValidError) else ""
+                    problems.append(f"{source}: {name}={text} is {'read as ' + valid if valid else 'ignored'}: {error}")
+                    if valid:
+                        values[name] = (valid, source)
             else:
                 values.pop(name, None)
         self._values: "dict[str, tuple[str, str]]" = values

@@ -32,6 +32,10 @@ class Tracker:
     def session_of(self, event: Event) -> "Session | None":
         return self._sessions.get((event.agent, event.session, event.host))
 
+    def open_sessions(self) -> "list[Event]":
+        """An event of each session that has not ended."""
+        return [session.origin for session in self._sessions.values() if not session.ended]
+
     def next_due(self) -> "float | None":
         """When a notice will start to stand if no event comes first."""
         dues = (session.next_due for session in self._sessions.values())

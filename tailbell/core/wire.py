@@ -4,6 +4,7 @@ A snapshot travels as its difference from the one before. The receiving end trus
 """
 
 from .errors import TailbellError
+from .events import INFO, KINDS
 from .notices import Activity, Notice, Snapshot
 from .records import Record, from_json, to_json
 
@@ -69,7 +70,8 @@ class Mirror:
         if isinstance(key, str):
             key = key.encode("ascii", "backslashreplace").decode()
             if isinstance(notice, dict):
-                self._notices[key] = Notice.read(notice).but(id=key)
+                known = notice.get("kind") in KINDS  # a later version may have more
+                self._notices[key] = Notice.read(notice).but(id=key, kind=notice["kind"] if known else INFO)
             elif isinstance(activity, dict):
                 self._activities[key] = Activity.read(activity)
             elif "notice" in message:

@@ -25,8 +25,9 @@ _PHRASES = {
     "minutes": ("{} min {} s", "{} 分 {} 秒"),
     "hours": ("{} h {} min", "{} 小时 {} 分"),
     "days": ("{} d {} h", "{} 天 {} 小时"),
-    "finished count": ("{} finished", "{} 个已完成"),
-    "failed count": ("{} failed", "{} 个出错"),
+    "done count": ("{} finished", "{} 个已完成"),
+    "info count": ("{} messages", "{} 条消息"),
+    "error count": ("{} failed", "{} 个出错"),
     "more": ("and {} more", "及另外 {} 个"),
     "no link": ("No link to {}", "与 {} 的连接已断开"),
     "mend link": ("Its agents cannot ring. Run: {}", "那里的代理无法提醒你。请运行：{}"),
@@ -115,8 +116,11 @@ class Wording:
         return Banner(notice, title, plain(_fill(self._settings.body or "{body}", fields)))
 
     def summary(self, notice: Notice, members: "list[Notice]") -> Banner:
-        failed = sum(member.kind == events.ERROR for member in members)
-        counts = [("finished count", len(members) - failed), ("failed count", failed)]
+        if len(members) == 1:
+            only = self.banner(members[0])
+            return Banner(notice, only.title, only.body)
+        kinds = [member.kind for member in members]
+        counts = [(f"{kind} count", kinds.count(kind)) for kind in (events.DONE, events.ERROR, events.INFO)]
         # Projects with an error come first, so that they are among those named.
         ranked = sorted(members, key=lambda member: member.kind != events.ERROR)
         projects = list({plain(member.project or member.host, _MAX_NAME): None for member in ranked})

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from ..core import events
 from ..core.notices import Notice
 from ..host import agents
-from . import window_systems, windows
+from . import focus, window_systems
 
 PRESENT_SECONDS = 60.0  # since the last key or movement of the mouse
 LOOKING_SECONDS = 20.0
-EDITOR_SECONDS = 30.0  # an editor does not tell whether its panel is open, so it holds a prompt no longer
+EDITOR_SECONDS = 30.0  # an editor does not tell whether its panel is open, so only a prompt waits, and no longer
 _PRESENCE_EVERY_SECONDS, _LOOK_EVERY_SECONDS = 20.0, 1.0
 _PATIENCE_SECONDS = 1.0  # how long a banner, or several that come together, may wait for an answer
 _TOGETHER_SECONDS = 0.1
@@ -74,13 +74,14 @@ class Attention:
             return False
         self._looks = {key: each for key, each in self._looks.items() if time.time() - each.asked_at < _OVERDUE_SECONDS}
         question = self._looks.setdefault((notice.id, notice.in_view), _Question(_LOOK_EVERY_SECONDS))
-        if notice.place.get("editor") and time.time() - question.first_asked_at >= EDITOR_SECONDS:
+        may_wait = notice.kind in events.PROMPT_KINDS and time.time() - question.first_asked_at < EDITOR_SECONDS
+        if notice.place.get("editor") and not may_wait:
             return False
         started = time.monotonic()
         if started - self._waited_at > _TOGETHER_SECONDS:
             self._patience = _PATIENCE_SECONDS
         is_looking = question.answer(
-            lambda: self._was_active_within(LOOKING_SECONDS) and windows.is_in_front(notice, link, self._system),
+            lambda: self._was_active_within(LOOKING_SECONDS) and focus.is_in_front(notice, link, self._system),
             self._patience,
         )
         self._waited_at = time.monotonic()

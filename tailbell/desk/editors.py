@@ -16,6 +16,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 import platformdirs
 
+from ..host.processes import NO_WINDOW
 from .transport import LOCAL
 from .window_systems import Front, WindowSystem
 
@@ -87,10 +88,10 @@ def show(editor: Editor, folder: str, link: str, is_its_editor: bool = True) -> 
     if not (window and program):
         return False
     command = (program, "--file-uri" if window.is_workspace else "--folder-uri", window.uri)
-    nowhere, no_window = subprocess.DEVNULL, getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    nowhere = subprocess.DEVNULL
     # Never killed, and in a session of its own: this process may be the editor itself.
     process = subprocess.Popen(
-        command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True, creationflags=no_window
+        command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True, creationflags=NO_WINDOW
     )
     with suppress(subprocess.TimeoutExpired):
         process.wait(timeout=30)

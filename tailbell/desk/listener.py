@@ -6,17 +6,17 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 
-from ..core import events
+from ..core import events, wire
 from ..core.errors import TailbellError
 from ..core.notices import DeskState, Notice, Snapshot
 from ..core.outlet import Outlet
 from ..core.settings import Settings
 from ..core.wording import Wording
 from ..host import home, quiet
-from . import locale, windows
+from . import focus, locale
 from .attention import Attention
 from .router import OUTAGES, Router
-from .store import DOWN, LinkStatus, Store
+from .store import DOWN, SHARED, LinkStatus, Store
 from .transport import Desk, Feed, LinkGone, Transport
 
 OUTAGE_SECONDS = 60.0
@@ -38,6 +38,7 @@ class Listener:
         self._links: dict[str, LinkStatus] = {}
         self._down_at: dict[str, float] = {}  # by a clock that stops while this machine sleeps
         self._homes = store.homes()
+        self.desk.last_homes.update(self._homes)
         self._feeds: dict[str, Feed] = {}
         self._unsaved_homes: set[str] = set()
         self._pruned_at = self._tended_at = float("-inf")
@@ -65,7 +66,7 @@ class Listener:
             notice = feed.snapshot.notices.get(notice_id)
             if notice and feed.return_to:
                 feed.return_to(notice)
-                windows.bring_forward(notice, feed.link)
+                focus.bring_forward(notice, feed.link)
                 return
 
     def _keep_running(self, name: str, transport: Transport) -> None:
@@ -86,7 +87,7 @@ class Listener:
         timeout = max(0.0, self._tended_at + _TICK_SECONDS - time.monotonic())
         try:
             while True:
-                news = self.desk.inbox.get(timeout=timeout)
+                news = self._await_news(timeout, router)
                 timeout = 0
                 if isinstance(news, Feed):
                     news.snapshot.after_gap |= news.link in feeds and feeds[news.link].snapshot.after_gap
@@ -96,8 +97,19 @@ class Listener:
                     self._drop_link(news.name, router)
                 else:
                     self._note_link(news)
+                    source = self._homes.get(news.name)
+                    if source and news.state == DOWN and not self.desk.follower_of(source):
+                        router.distrust(source)
         except queue.Empty:
             return list(feeds.values())
+
+    def _await_news(self, timeout: float, router: Router) -> Feed | LinkStatus | LinkGone:
+        began = time.time()
+        try:
+            return self.desk.inbox.get(timeout=timeout)
+        finally:
+            if time.time() - began > wire.LEASE_SECONDS:  # this machine has slept
+                router.distrust()
 
     def _route(self, feed: Feed, router: Router, on_ready: Callable[[str], None]) -> None:
         former_home = self._homes.get(feed.link)
@@ -115,6 +127,8 @@ class Listener:
         before = self._links.get(link.name) or self._stored_links.get(link.name)
         same_state = before is not None and before.state == link.state
         link = link._replace(since=before.since if before and same_state else time.time())
+        if link.state == SHARED and (source := self.desk.last_homes.get(link.name)):
+            self._store.put_home(link.name, source, [])
         if link.state == DOWN:
             self._down_at.setdefault(link.name, time.monotonic())
         else:

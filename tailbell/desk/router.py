@@ -25,7 +25,7 @@ _SUMMARIES = "summaries"  # stands in for a home
 OUTAGES = "outages"
 
 
-@dataclass
+@dataclass(eq=False)
 class _Arrival:
     """A notice that stands, and whose fate is still open."""
 
@@ -70,12 +70,18 @@ class Router:
             if notice.id in listed and not snapshot.after_gap:
                 continue
             known = self._standing.get(notice.id) or self._store.entry(notice.id)
-            if known and not (known.standing and known.outcome == HELD):
+            if known and known.handle and notice.kind in events.PROMPT_KINDS and self._screen.has_lost(known.handle):
+                self._record(known._replace(outcome=HELD, handle=""))
+                notice = notice.but(silent=True)  # noqa: PLW2901
+            elif known and not (known.standing and known.outcome == HELD):
                 continue
             age = snapshot.now - notice.time if snapshot.after_gap else 0.0
-            arrival = _Arrival(notice, feed, now, age, is_old_news=first_start)
-            self._arrivals[notice.id] = arrival
+            self._arrivals[notice.id] = _Arrival(notice, feed, now, age, is_old_news=first_start)
         self.tick()
+
+    def distrust(self, source: str | None = None) -> None:
+        """What is held back from that home, or from any, may be stale. Its next catch-up brings back what is not."""
+        self._arrivals = {key: each for key, each in self._arrivals.items() if source not in (None, each.feed.home)}
 
     def has_heard_of(self, notice_id: str) -> bool:
         return notice_id in self._standing
@@ -96,10 +102,14 @@ class Router:
         now = self._clock()
         waiting = sorted(self._arrivals.values(), key=lambda arrival: arrival.notice.time)
         ready = [arrival for arrival in waiting if self._may_ring(arrival, now)]
+        old_messages = {each for each in ready if each.notice.kind == events.INFO and each.age > self._settings.max_age}
+        finishes = [each for each in ready if each.notice.kind in events.FINISH_KINDS]
+        if len(old_messages) > BURST_SIZE:
+            finishes += old_messages
         for arrival in ready:
-            if arrival.notice.kind not in events.FINISH_KINDS:
+            if arrival not in finishes:
                 self._ring(arrival, now)
-        self._ring_finishes([arrival for arrival in ready if arrival.notice.kind in events.FINISH_KINDS], now)
+        self._ring_finishes(finishes, now)
         self._store.save()
 
     def _recall(self, source: str) -> set[str]:
@@ -133,19 +143,21 @@ class Router:
 
     def _may_ring(self, arrival: _Arrival, now: float) -> bool:
         notice = arrival.notice
-        is_prompt = notice.kind in events.PROMPT_KINDS
+        # These are about the present, so they are never too old and ring after a mute.
+        is_outage = arrival.feed.home == OUTAGES
+        lasts = is_outage or notice.kind in events.PROMPT_KINDS
         if notice.withheld:
             self._settle(arrival, SILENT, plain(notice.withheld))
-        elif notice.kind not in self._settings.kinds:
+        elif notice.kind not in self._settings.kinds and not is_outage:
             self._settle(arrival, SILENT, "not in TAILBELL_KINDS")
-        elif arrival.is_old_news and not is_prompt:
+        elif arrival.is_old_news and not lasts:
             self._settle(arrival, SILENT, "from before the listener's first start")
-        elif (notice.kind == events.IDLE or notice.silent) and not is_prompt and self._is_old(arrival, now):
+        elif (notice.kind == events.IDLE or notice.silent) and not lasts and self._is_old(arrival, now):
             self._settle(arrival, SILENT, "too old")
         elif 0 < arrival.retry_at - now <= _RETRY_SECONDS:
             return False
         elif reason := self._hold(notice, arrival.feed):
-            self._settle(arrival, HELD if is_prompt else SILENT, reason)
+            self._settle(arrival, HELD if lasts else SILENT, reason)
         else:
             return True
         return False

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import entry_points
 
 from ..core.errors import UndeliveredError
@@ -78,10 +78,6 @@ class Screen(Outlet):
                 break
         return found
 
-    def chosen(self) -> str | None:
-        """The backend that would draw the next banner."""
-        return next((name for name, reason in self.reasons().items() if reason is None), None)
-
     def check(self) -> str | None:
         """It is also a fault if the backend that the settings name does not work, though another steps in."""
         reasons = self.reasons()
@@ -107,6 +103,12 @@ class Screen(Outlet):
                 speech.say(banner.title, self._settings.voice_name, backend.may_be_heard)
             return f"{name} {handle}"
         raise UndeliveredError(_in_words(reasons))
+
+    def has_lost(self, handle: str) -> bool:
+        name, _, own_handle = handle.partition(" ")
+        with suppress(UndeliveredError), self._using(name) as backend:
+            return backend.has_lost(own_handle)
+        return False
 
     def withdraw(self, handle: str) -> None:
         name, _, own_handle = handle.partition(" ")

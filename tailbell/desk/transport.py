@@ -38,10 +38,12 @@ class Desk:
     state: DeskState  # replaced when it changes
     stopping: threading.Event = field(default_factory=threading.Event)
     inbox: queue.SimpleQueue[Feed | LinkStatus | LinkGone] = field(default_factory=queue.SimpleQueue)
+    last_homes: dict[str, str] = field(default_factory=dict)  # where each link has led, in earlier runs too
     _homes: dict[str, str] = field(default_factory=dict)
 
     def claim(self, home: str, link: str) -> str:
         """The link that follows `home`: this one, unless another was first."""
+        self.last_homes[link] = home
         return self._homes.setdefault(home, link)
 
     def release(self, home: str, link: str) -> None:

@@ -6,11 +6,11 @@ from ..core.errors import UndeliveredError
 from ..core.notices import Notice
 from ..core.settings import Settings
 from ..core.wording import Wording
+from ..host.waiting import within
 from . import lock
 from .screen import Screen
 from .store import HELD, RANG, Store
 from .transport import LOCAL
-from .utility import within
 
 _DEADLINE_SECONDS = 20.0  # time for two backends to hang before the third delivers
 _RETRY_SECONDS = 4.0  # time for the router to try once more

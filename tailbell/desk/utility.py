@@ -7,16 +7,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import UndeliveredError
 from ..core.wording import plain
+from ..host.processes import NO_WINDOW
 from .backend import DEADLINE_SECONDS, HungError
-
-NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 class Call(NamedTuple):
@@ -79,16 +76,6 @@ def powershell(script: str, **values: str) -> Call:
     variables["WSLENV"] = ":".join(variables)  # only these cross from WSL to Windows
     encoded = base64.b64encode(f"$ErrorActionPreference = 'Stop'\n{script}".encode("utf-16-le")).decode()
     return Call(["powershell.exe", "-NoProfile", "-NonInteractive", "-EncodedCommand", encoded], variables=variables)
-
-
-def within(seconds: float, condition: Callable[[], bool]) -> bool:
-    """Waits for something that another process brings about, and returns whether it came."""
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.02)
-    return True
 
 
 def _kill(process: subprocess.Popen[str]) -> None:

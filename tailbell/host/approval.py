@@ -22,6 +22,7 @@ from ..core.settings import Settings
 from ..core.tracker import Tracker
 from . import agents, approval_policy, channels, desks, faults, home, hook, publisher, quiet, system
 from .reader import Reader
+from .waiting import within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,9 +73,7 @@ def run(prompt: Event) -> None:
 
 def clear_left_behind(prompt: Event) -> None:
     """For the prompt's courier. At Esc, Claude Code may kill the hook before it can clear anything."""
-    deadline = time.monotonic() + _HOOK_CLEARS_SECONDS
-    while system.exists(approval_policy.marker(prompt)) and time.monotonic() < deadline:
-        time.sleep(_POLL_SECONDS)
+    within(_HOOK_CLEARS_SECONDS, lambda: not system.exists(approval_policy.marker(prompt)))
     run(prompt)
 
 

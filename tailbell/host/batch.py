@@ -6,18 +6,21 @@ from ..core import events
 from ..core.events import Event
 from ..core.settings import Settings
 from . import agents, home, system
+from .waiting import within
 
 _LONG_SECONDS = 15.0
 # Within the time limits that the agents' hooks are registered with.
 _SHORT_SECONDS, _CODEX_SECONDS = 4.0, 2.5
 _LATE_HOOK_SECONDS = 0.5  # `claude -p` does not wait for StopFailure before it runs SessionEnd
-_POLL_SECONDS = 0.05
 
 
-def is_job(settings: Settings) -> bool:
-    """Not a shell from `srun --pty` or `salloc`, which outlasts its agents."""
-    environ = settings.environ
-    return "SLURM_JOB_ID" in environ and "SLURM_PTY_PORT" not in environ and bool(settings.channels)
+def is_job(event: Event, settings: Settings) -> bool:
+    """Not a shell from `srun --pty` or `salloc`, which has a terminal and outlasts its agents."""
+    if "SLURM_JOB_ID" not in settings.environ or "SLURM_PTY_PORT" in settings.environ:
+        return False
+    from . import channels, processes
+
+    return any(name in channels.THIRD_PARTIES for name in settings.channels) and not processes.terminal(event.pid)
 
 
 def marker(event: Event) -> str:
@@ -43,11 +46,10 @@ def await_couriers(event: Event) -> None:
     seconds = patience(event)
     if not seconds:
         return
-    deadline = time.monotonic() + seconds
+    system.set_alarm(0)  # the hook's own deadline
     if event.type == events.ENDED and event.unattended:
         time.sleep(_LATE_HOOK_SECONDS)
-    while _markers(event) and time.monotonic() < deadline:
-        time.sleep(_POLL_SECONDS)
+    within(seconds, lambda: not _markers(event))
     if event.type == events.ENDED:
         for name in _markers(event):  # or a killed courier would hold up the session each time it is resumed
             system.remove(f"{home.WAITING}/{name}")

@@ -13,7 +13,7 @@ from .. import __version__
 from ..core.errors import TailbellError
 from ..core.notices import Notice
 from ..core.settings import ALL, PREFIX, Settings
-from . import agents, approval_policy, channels, faults, files, home, installer, library, trial
+from . import agents, approval_policy, channels, faults, home, installer, library, spawn, trial
 from .files import pretty
 from .findings import BROKEN, NOTE, Finding, broken, note, ok, timed
 
@@ -33,8 +33,10 @@ def check(settings: Settings) -> "Iterator[Finding]":
     installed = _check_files()
     yield installed
     if installed.state != BROKEN:
-        yield _check_interpreter()
-        yield _check_journal()
+        interpreter = _check_interpreter()
+        yield interpreter
+        if interpreter.state != BROKEN:
+            yield _check_journal()
     yield from _check_agents()
     yield from _check_faults(recent)
     for name in settings.channels:
@@ -81,13 +83,13 @@ def _check_files() -> Finding:
 
 
 def _check_interpreter() -> Finding:
-    recorded = (files.read_text(home.INTERPRETER) or "").strip()
-    if os.access(recorded, os.X_OK):
+    recorded = library.recorded_python()
+    if library.starts(recorded):
         return ok("python", recorded)
+    if os.access(recorded, os.X_OK):
+        return broken("python", f"{recorded} does not start by itself", INSTALL)
     gone = f"{recorded or 'the recorded interpreter'} is gone"
-    fallback = next(
-        filter(None, map(shutil.which, ("/usr/libexec/platform-python", "/usr/bin/python3", "python3"))), None
-    )
+    fallback = next(filter(None, map(shutil.which, spawn.PYTHONS)), None)
     return note("python", f"{gone}; hooks use {fallback}", INSTALL) if fallback else broken("python", gone, INSTALL)
 
 

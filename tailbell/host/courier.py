@@ -42,7 +42,7 @@ class _Courier:
         self._lifeline = publisher.prompt_marker(event) if self._dialog else home.JOURNAL
         self._dispatch: "Dispatch | None" = None
         self._stands = self._has_told = False
-        self._is_awaited = batch.is_job(settings) and not self._dialog
+        self._is_awaited = batch.is_job(event, settings) and not self._dialog
 
     def look(self) -> bool:
         """Returns whether there is reason to look again."""

@@ -94,6 +94,8 @@ class _Delivery(threading.Thread):
         try:
             channel = channels.load(self.name, self._settings, self._event)
             self._serve(channel)
+        except channels.NoTerminalError:
+            return
         except Exception as error:
             faults.note(self.name, error)
         finally:

@@ -11,6 +11,7 @@ from ..core.tracker import Tracker
 from . import desks, home, panes, system
 from .jobs import JobWatch
 from .reader import Reader
+from .vigil import Vigil
 
 _POLL_SECONDS = 0.1
 _REFRESH_SECONDS = 600.0  # for notices that expire
@@ -22,6 +23,7 @@ class Follower:
         self._tracker = Tracker(desk.min_seconds)
         self._desk = desk
         self._jobs = JobWatch() if follow_jobs else None
+        self._vigil = Vigil()
         self._report = desks.Report()
         self._panes = panes.Sight()
         self._looked_at = self._next_due = 0.0
@@ -41,6 +43,9 @@ class Follower:
             self._tracker.feed(event, min(event.time, now) if after_gap else now)
             if self._jobs:
                 self._jobs.feed(event)
+        for event in self._vigil.end_the_lost(self._tracker):
+            changed = True
+            self._tracker.feed(event, now)
         if self._jobs:
             self._jobs.tend()
         self._looked_at = time.time()

@@ -31,6 +31,7 @@ DESKS = ROOT + "/desks"  # what linked listeners report
 LIBRARY = ROOT + "/lib"
 HOOK_SCRIPT = ROOT + "/hook.sh"
 INTERPRETER = ROOT + "/python"
+NODE = ROOT + "/node"
 MANIFEST = ROOT + "/installed.json"
 
 _KEY_BYTES = 32

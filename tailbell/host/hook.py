@@ -9,7 +9,7 @@ import time
 
 from ..core.errors import TailbellError
 from ..core.records import from_json
-from . import agents, faults, home, publisher
+from . import agents, faults, home, publisher, system
 from .system import bare_os
 
 TYPE_CHECKING = False
@@ -18,12 +18,14 @@ if TYPE_CHECKING:
 
 MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
 _STDIN_SECONDS = 2
+_WHOLE_SECONDS = 4  # then the agent would give up, and say so
 
 
 def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
     """`parent_pid` is the process that ran the registered command."""
     started = time.time()
     try:
+        system.set_alarm(_WHOLE_SECONDS, lambda: bare_os._exit(0))
         agent = agents.load(agent_name)
         settings = home.settings()
         payload = read_payload() if agent.sends_payload else {}
@@ -64,18 +66,14 @@ class _Deadline:
             import faulthandler
 
             faulthandler.dump_traceback_later(_STDIN_SECONDS, exit=True)
-        else:
-            import _signal  # type: ignore[import-not-found]
-
-            _signal.signal(_signal.SIGALRM, self._give_up)
-            _signal.alarm(_STDIN_SECONDS)
+        self._outer_seconds, self._entered = system.set_alarm(_STDIN_SECONDS, self._give_up), time.monotonic()
 
     def __exit__(self, *_: object) -> None:
         if sys.platform == "win32":
             sys.modules["faulthandler"].cancel_dump_traceback_later()
-        else:
-            sys.modules["_signal"].alarm(0)
+        left = max(1, self._outer_seconds - round(time.monotonic() - self._entered))
+        system.set_alarm(left if self._outer_seconds else 0, lambda: bare_os._exit(0))
 
     @staticmethod
-    def _give_up(*_: object) -> None:
+    def _give_up() -> None:
         raise TailbellError(f"no whole payload came within {_STDIN_SECONDS} s")

@@ -95,7 +95,7 @@ def _remove_files(changes: Changes) -> None:
     # Couriers and watchers end when their markers go.
     for folder in (home.WAITING, home.WATCHING, home.LIBRARY, home.JOURNAL, home.DESKS):
         shutil.rmtree(folder, ignore_errors=True)
-    for path in (home.HOOK_SCRIPT, home.INTERPRETER, home.MANIFEST, home.KEY, home.FAULTS, home.MUTE):
+    for path in (home.HOOK_SCRIPT, home.INTERPRETER, home.NODE, home.MANIFEST, home.KEY, home.FAULTS, home.MUTE):
         changes.remove(path)
     if files.read_text(home.CONFIG) == config_file.template():
         changes.remove(home.CONFIG)

@@ -3,8 +3,6 @@
 The asking is a short process of its own, so that a slow Slurm never holds up the follower.
 """
 
-import os
-import sys
 import time
 
 from ..core import events
@@ -19,14 +17,10 @@ FOLDER = home.JOURNAL + "/jobs-v1"  # the format's version
 _INTERVAL_SECONDS = 60.0
 _FIRST_LOOK_SECONDS = 10.0  # a job with a typo in it has failed by then
 _DEADLINE_SECONDS = 600.0
-_LOOK = "import sys; sys.path.insert(0, sys.argv[1]); from tailbell.host import open_jobs; open_jobs.look()"
 
 
 def file_names() -> "list[str]":
-    try:
-        return [name for name in os.listdir(FOLDER) if name.endswith(".json")]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
+    return [name for name in home.names_in(FOLDER) if name.endswith(".json")]
 
 
 class JobWatch:
@@ -59,6 +53,7 @@ class JobWatch:
 def _ask() -> "Popen[bytes]":
     from subprocess import DEVNULL, Popen  # most followers never need it
 
-    library = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    command = [sys.executable, "-I", "-S", "-c", _LOOK, library]
+    from . import spawn
+
+    command = spawn.command(f"{__package__}.open_jobs", "look")
     return Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, cwd="/")

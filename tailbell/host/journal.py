@@ -4,6 +4,7 @@ Appends from two NFS clients to one file destroy each other, so each host has se
 They are never renamed, and pruning is an unlink.
 """
 
+from ..core.errors import TailbellError
 from ..core.events import Event
 from ..core.records import to_json
 from . import home, system
@@ -13,6 +14,7 @@ SEGMENTS = home.JOURNAL + "/v1"  # the format's version
 EXTENSION = ".jsonl"
 SLICE_SECONDS = 3600
 KEEP_SLICES = 8 * 24
+MAX_SEGMENT_BYTES = 32 << 20  # some 80,000 events: a runaway script must not fill the quota
 _PRUNED_AT_ONCE = 100  # the agent waits meanwhile
 
 
@@ -27,6 +29,8 @@ def append(event: Event) -> None:
     proxy = "" if writer == event.host else "~" + home.file_name(writer)
     path = f"{SEGMENTS}/{_slice(event.time)}{proxy}{suffix(event.host)}"
     is_new = not system.exists(path)
+    if not is_new and bare_os.stat(path).st_size > MAX_SEGMENT_BYTES:
+        raise TailbellError(f"this node is over the limit of {MAX_SEGMENT_BYTES >> 20} MB of events an hour")
     try:
         # The leading newline keeps this event apart from one that a full disk tore.
         _write(path, b"\n" + to_json(event).encode() + b"\n")

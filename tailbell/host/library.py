@@ -6,21 +6,21 @@ Hooks never run from a virtual environment or a clone, so those can be upgraded,
 import contextlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from .. import __version__, bundle
-from . import files, home
+from . import files, home, processes, spawn, system
 from .files import Changes
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-_MAKE_BUNDLE = "import sys; sys.path.insert(0, sys.argv[1]); from tailbell import bundle; bundle.make()"
 LAUNCHER = home.USER + "/.local/bin/tailbell"
-_LAUNCHER_TEXT = """\
+_LAUNCHER_TEXT = f"""\
 #!/bin/sh
 # tailbell's host side, written by `tailbell install`.
-for python in "$(cat "$HOME/.tailbell/python" 2>/dev/null)" /usr/libexec/platform-python /usr/bin/python3 python3; do
+for python in "$(cat "$HOME/.tailbell/python" 2>/dev/null)" {" ".join(spawn.PYTHONS)}; do
     command -v "$python" >/dev/null || continue
     exec "$python" -I -S -c 'import sys
 sys.path.insert(0, sys.argv.pop(1))
@@ -62,11 +62,25 @@ def copy(changes: Changes) -> bool:
         if path.relative_to(home.LIBRARY).as_posix() not in wanted:
             changed.append(changes.remove(str(path)))
     changed.append(changes.write(home.HOOK_SCRIPT, wanted["tailbell/host/hook.sh"]))
-    if not os.access((files.read_text(home.INTERPRETER) or "").strip(), os.X_OK):
-        changed.append(changes.write(home.INTERPRETER, _interpreter() + "\n"))
+    if not starts(recorded_python()):
+        python = next(filter(starts, [_interpreter(), *filter(None, map(shutil.which, spawn.PYTHONS))]), _interpreter())
+        changed.append(changes.write(home.INTERPRETER, python + "\n"))
+    if sys.platform == "darwin":
+        changed.append(changes.write(home.NODE, system.hostname() + "\n"))
     if not changes.dry_run and (any(changed) or not _bundles()):
         _compile()
     return any(changed)
+
+
+def recorded_python() -> str:
+    return (files.read_text(home.INTERPRETER) or "").strip()
+
+
+def starts(python: str) -> bool:
+    """Even without the libraries that a `module load` in this shell has brought."""
+    bare = {name: value for name, value in os.environ.items() if not name.endswith("LD_LIBRARY_PATH")}
+    check = "import sys; sys.exit(sys.version_info < (3, 6))"
+    return processes.output(python, "-I", "-S", "-c", check, seconds=30, env=bare) is not None
 
 
 def _bundles() -> "list[Path]":
@@ -77,9 +91,12 @@ def _compile() -> None:
     """If this fails, hooks are only slower."""
     for stale in _bundles():
         stale.unlink()
-    python = (files.read_text(home.INTERPRETER) or "").strip()
     with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-        subprocess.call([python, "-I", "-S", "-c", _MAKE_BUNDLE, home.LIBRARY], stderr=subprocess.DEVNULL, timeout=60)
+        subprocess.call(
+            spawn.command(bundle.__name__, "make", recorded_python(), home.LIBRARY),
+            stderr=subprocess.DEVNULL,
+            timeout=60,
+        )
 
 
 def _interpreter() -> str:

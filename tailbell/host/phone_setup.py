@@ -30,11 +30,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--offer-on-stdin", action="store_true", help=argparse.SUPPRESS)
 
 
-def refuse_host(arguments: argparse.Namespace) -> None:
-    if arguments.host:
-        raise TailbellError("this is the host side alone. Name other hosts on your own computer.")
-
-
 def read_offer(arguments: argparse.Namespace) -> Offer:
     return Offer.read(from_json(sys.stdin.read().encode()) or {}) if arguments.offer_on_stdin else Offer()
 

@@ -41,7 +41,7 @@ def window() -> "dict[str, str]":
 
 def of_process(environ: "dict[str, str]", pid: int) -> "dict[str, str]":
     """Some of its variables, and two findings: "editor", and "leader", the pid of its terminal's first process."""
-    place = {name: _utf8(environ[name][:256]) for name in _WINDOW_VARIABLES if environ.get(name)}
+    place = {name: as_utf8(environ[name][:256]) for name in _WINDOW_VARIABLES if environ.get(name)}
     in_panel = place.get("CLAUDE_CODE_ENTRYPOINT") == "claude-vscode" or "VSCODE_HANDLES_UNCAUGHT_ERRORS" in environ
     if in_panel:
         place = {}  # all that is from the terminal in which the editor was once started
@@ -61,7 +61,7 @@ def of_process(environ: "dict[str, str]", pid: int) -> "dict[str, str]":
 
 def locate(cwd: str, launched_in: str = "") -> "tuple[str, str]":
     """The project's name, and the folder that an editor would have open."""
-    cwd, launched_in = (_utf8(path[:_MAX_PATH]).replace("\\", "/") for path in (cwd, launched_in))
+    cwd, launched_in = (as_utf8(path[:_MAX_PATH]).replace("\\", "/") for path in (cwd, launched_in))
     root = _repository(cwd) or _repository(launched_in) or launched_in or cwd
     return root.rstrip("/").rpartition("/")[2] or "/", launched_in or root
 
@@ -75,7 +75,7 @@ def _repository(folder: str) -> str:
     return ""
 
 
-def _utf8(text: str) -> str:
+def as_utf8(text: str) -> str:
     """Python 3.6 in the C locale reads every other byte of a path as an escape."""
     try:
         return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")

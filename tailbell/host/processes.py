@@ -8,17 +8,17 @@ from contextlib import suppress
 
 from . import system
 
+NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _HAS_PROC = os.path.exists("/proc/self/stat")
 _PSEUDO_TERMINALS = 136  # Linux's major number for /dev/pts
 
 
 def output(*command: str, seconds: float = 2.0, env: "dict[str, str] | None" = None) -> "str | None":
     """What a program prints, if it succeeds in time."""
-    no_window = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     nowhere = subprocess.DEVNULL
     try:
         process = subprocess.Popen(
-            command, stdin=nowhere, stdout=subprocess.PIPE, stderr=nowhere, env=env, creationflags=no_window
+            command, stdin=nowhere, stdout=subprocess.PIPE, stderr=nowhere, env=env, creationflags=NO_WINDOW
         )
     except (OSError, ValueError):
         return None
@@ -51,6 +51,11 @@ def environment(pid: int) -> "dict[str, str]":
     else:
         pairs = re.split(r" (?=[A-Za-z_]\w*=)", _ps(pid, "command", "-E"))[1:]
     return {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def arguments(pid: int) -> "list[str]":
+    """By `ps`, which does not tell where an argument with a space in it ends."""
+    return _ps(pid, "args").split()
 
 
 def executable(pid: int) -> str:

@@ -37,7 +37,7 @@ def publish(event: Event, settings: Settings, may_wait: bool = True) -> None:
         home.write(prompt_marker(event), b"")  # first, or the answer's hook might not look
     try:
         journal.append(event)
-    except OSError:
+    except Exception:
         system.remove(prompt_marker(event))
         raise
 
@@ -59,7 +59,7 @@ def publish(event: Event, settings: Settings, may_wait: bool = True) -> None:
 def _send_for_channels(event: Event, settings: Settings, may_wait: bool) -> None:
     from . import batch
 
-    in_job = batch.is_job(settings)
+    in_job = batch.is_job(event, settings)
     if event.type in _MAY_RING or event.killed:
         if in_job:
             home.write(batch.marker(event), b"")
@@ -97,8 +97,8 @@ def _ensure_watcher(event: Event) -> None:
 
 def detach(role: str, event: Event) -> int:
     """Runs `run(event)` of the module `role` in a process that nobody waits for. Returns its pid."""
-    # Forking is the quickest, but safe only in a process as bare as the hook: a fork inherits other threads' locks.
-    if sys.platform == "win32" or "threading" in sys.modules:
+    # Forking is the quickest. But a fork inherits other threads' locks, and on macOS may crash if it uses the network.
+    if sys.platform == "win32" or "threading" in sys.modules or (sys.platform == "darwin" and home.settings().channels):
         from . import spawn
 
         return spawn.start(role, event)

@@ -103,9 +103,7 @@ class Reader:
             if not system.exists(f"{journal.SEGMENTS}/{name}"):
                 del self._segments[name]
                 self._retries.pop(name, None)
-        # Whatever its clock says, a writer leaves a segment within one slice. Both times are the server's.
-        left_before = touched - 1.1 * journal.SLICE_SECONDS
-        return [name for name in names if self._segments[name].modified > left_before]
+        return [name for name in names if not _is_left(self._segments[name], touched)]
 
     def _spot_check(self, touched: float) -> "list[str]":
         """For a writer that was killed before it touched the folder, or whose clock was put back."""
@@ -119,16 +117,23 @@ class Reader:
 
     def _read(self, name: str) -> "Iterator[Event]":
         _, waited = self._retries.pop(name, (0.0, 0.0))
+        segment = self._segments[name]
         try:
-            for line in self._segments[name].read(f"{journal.SEGMENTS}/{name}"):
-                if self._grown[:1] != [name]:
-                    self._grown = [name, *(other for other in self._grown if other != name)][:_SPOT_CHECKS]
-                event = Event.read(from_json(line) or {})
-                if event.id and event.type and (self._like is None or event.session == self._like.session):
-                    yield event
+            for lines in segment.read(f"{journal.SEGMENTS}/{name}"):
+                self._grown = [name, *(other for other in self._grown if other != name)][:_SPOT_CHECKS]
+                for event in map(Event.read, filter(None, map(from_json, lines))):
+                    if event.id and event.type and (self._like is None or event.session == self._like.session):
+                        yield event
+            if self._stamp and _is_left(segment, self._stamp[1]):
+                segment.retire()
         except OSError:  # ESTALE, or pruned just now
             wait = min(2 * waited or _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS)
             self._retries[name] = (time.monotonic() + wait, wait)
+
+
+def _is_left(segment: Segment, touched: float) -> bool:
+    """Whatever its clock says, a writer leaves a segment within one slice. Both times are the server's."""
+    return touched - segment.modified >= 1.1 * journal.SLICE_SECONDS
 
 
 def _stamp() -> "tuple[int, float] | None":

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import sys
 from typing import Any, Callable
 
@@ -177,7 +178,7 @@ class HookFile(Registration):
             memo["blank"] = None if memo["created"] or text.strip() else text
             memo["versioned"] = bool(self._version) and "version" not in document.value
 
-        replaced = _strip(document, lambda command: _BASH_TAILBELL_MARK in command, {})
+        replaced = _strip(document, _is_bash_tailbell, {})
         _strip(document, is_ours, self._entries)
         if self._version and "version" not in document.value:
             document.append([], self._version, key="version")
@@ -189,6 +190,8 @@ class HookFile(Registration):
             elif entry not in document.value["hooks"][event]:
                 document.append(["hooks", event], entry)  # last: Codex trusts hooks by their position
         also = f", in place of {replaced} of the bash tailbell's (tailbell-notify)" if replaced else ""
+        if _BASH_TAILBELL_MARK in document.text:
+            also += f". A command of yours there also runs {_BASH_TAILBELL_MARK}: take that part out, or it rings twice"
         return document.text, f"registered {len(self._entries)} hooks in {pretty(self.path)}{also}"
 
     def _without_hooks(self, text: str, memo: "dict[str, Any]") -> "str | None":
@@ -230,6 +233,12 @@ def _missing_folders(path: str) -> "list[str]":
     """Innermost first."""
     folder = os.path.dirname(os.path.abspath(path))
     return [] if os.path.lexists(folder) or folder == path else [folder, *_missing_folders(folder)]
+
+
+def _is_bash_tailbell(command: str) -> bool:
+    """And nothing else of the user's."""
+    bare = re.sub(r"\d?>&\d|&>|\|\| *(true|:) *$", "", command)
+    return _BASH_TAILBELL_MARK in command and not re.search(r"[;&|\n]", bare.strip())
 
 
 def _containers(document: JsonText) -> "list[list[str]]":

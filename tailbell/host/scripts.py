@@ -18,11 +18,6 @@ def sign(event: Event, agent: str, label: str, session: str = "") -> Event:
     return event
 
 
-def text(argument: str) -> str:
-    """Python 3.6 in the C locale reads each byte past ASCII as an escape."""
-    return os.fsencode(argument).decode("utf-8", "replace")
-
-
 def failure(status: int) -> str:
     """The reason for an exit status, where a negative one stands for a signal."""
     return f"signal={-status}" if status < 0 else f"exit={status}" if status else ""

@@ -23,29 +23,36 @@ class Segment:
         self._offset = 0
         self._tail = b""  # the bytes before the offset, by which the file is known again
         self._given = array("q")  # the hash of each line
-        self._repeats: "set[int] | None" = None
+        self._repeats: "set[int]" = set()
 
-    def read(self, path: str) -> "Iterator[bytes]":
+    def read(self, path: str) -> "Iterator[list[bytes]]":
         """`stat` can be a minute stale on NFS, but opening asks the server. So this reads, and trusts no size."""
         with open(path, "rb") as file:
             file.seek(self._offset - len(self._tail))
             if file.read(len(self._tail)) != self._tail:
                 self._offset, self._tail, self._repeats = file.seek(0), b"", set(self._given)
-            for line in self._lines(file):
-                if len(line) > 1 and self._needle in line and hash(line) not in (self._repeats or ()):
-                    self._given.append(hash(line))
-                    yield line
+            needle, repeats = self._needle, self._repeats
+            for block in self._blocks(file):
+                lines = [line for line in block.split(b"\n") if line and needle in line and hash(line) not in repeats]
+                self._given.extend(map(hash, lines))
+                if lines:
+                    yield lines
             self.modified = os.fstat(file.fileno()).st_mtime
 
-    def _lines(self, file: "BinaryIO") -> "Iterator[bytes]":
-        """An unfinished line is left for the next time, unless it is too long already."""
+    def retire(self) -> None:
+        """Its writer has moved on. Without this, memory would grow with the backlog."""
+        del self._given[:]
+        self._repeats.clear()
+
+    def _blocks(self, file: "BinaryIO") -> "Iterator[bytes]":
+        """Whole lines. An unfinished one is left for the next time, unless it is too long already."""
         while True:
-            piece = file.readline(MAX_LINE_BYTES)
-            is_finished = piece.endswith(b"\n")
-            if not is_finished and len(piece) < MAX_LINE_BYTES:
+            data = file.read(MAX_LINE_BYTES)
+            end = data.rfind(b"\n") + 1
+            if not end and len(data) < MAX_LINE_BYTES:
                 return
-            starts_line = self._tail[-1:] in (b"", b"\n")
-            self._offset += len(piece)
-            self._tail = (self._tail + piece[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-            if starts_line and is_finished:
-                yield piece
+            start = 0 if self._tail[-1:] in (b"", b"\n") else data.find(b"\n") + 1
+            consumed = data[: end or None]
+            self._tail = (self._tail + consumed[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+            self._offset = file.seek(self._offset + len(consumed))
+            yield data[start:end]

@@ -1,4 +1,4 @@
-"""Detached processes where a fork will not do: on Windows, and beside threads."""
+"""Starts a part of the host side in a Python of its own."""
 
 import subprocess
 import sys
@@ -7,21 +7,30 @@ from pathlib import Path
 from ..core.events import Event
 from ..core.records import from_json, to_json
 from . import publisher
+from .processes import NO_WINDOW
 
-# A hidden console of its own: with none at all, each program that it ran would open a window.
-_CREATE_NO_WINDOW, _CREATE_NEW_PROCESS_GROUP = 0x8000000, 0x200
-_CHILD = "import sys; sys.path.insert(0, sys.argv[1]); from tailbell.host import spawn; spawn.child(sys.argv[2])"
+# Tried in this order where the interpreter that `install` recorded is gone. hook.sh has the same list.
+PYTHONS = ("/usr/libexec/platform-python", "/usr/bin/python3", "python3", "python")
+_LIBRARY = str(Path(__file__).parents[2])
+
+
+def command(module: str, function: str, python: str = sys.executable, library: str = _LIBRARY) -> "list[str]":
+    """Calls a function with any further arguments."""
+    program = f"import sys; sys.path.insert(0, sys.argv[1]); import {module}; {module}.{function}(*sys.argv[2:])"
+    return [python, "-I", "-S", "-c", program, library]
 
 
 def start(role: str, event: Event) -> int:
+    """A detached process, for where a fork will not do."""
     process = subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", _CHILD, str(Path(__file__).parents[2]), role],
+        [*command(__name__, "child"), role],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=Path.home().anchor,
         start_new_session=True,
-        creationflags=_CREATE_NO_WINDOW | _CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0,
+        # A hidden console of its own: with none at all, each program that it ran would open a window.
+        creationflags=NO_WINDOW | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
     assert process.stdin
     with process.stdin as pipe:

@@ -9,6 +9,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os as bare_os
+    from collections.abc import Callable
 elif sys.platform == "win32":
     import nt as bare_os
 else:
@@ -24,6 +25,7 @@ __all__ = [
     "is_alive",
     "read",
     "remove",
+    "set_alarm",
 ]
 
 BINARY: int = getattr(bare_os, "O_BINARY", 0)
@@ -41,7 +43,9 @@ def environment() -> "dict[str, str]":
 def hostname() -> str:
     if sys.platform == "win32":
         return environment().get("COMPUTERNAME", "windows").lower()
-    name = bare_os.uname().nodename
+    # A Mac's name changes with its network, which would split each session in two. `install` keeps one.
+    kept = read(environment().get("HOME", "") + "/.tailbell/node") if sys.platform == "darwin" else b""
+    name = kept.decode("utf-8", "replace").strip() or bare_os.uname().nodename
     return name if name.replace(".", "").isdigit() else name.partition(".")[0]
 
 
@@ -79,6 +83,17 @@ def remove(path: str) -> None:
         bare_os.unlink(path)
     except OSError:
         return  # someone else was quicker
+
+
+def set_alarm(seconds: int, action: "Callable[[], None] | None" = None) -> int:
+    """0 cancels it. Returns what was left of the one before. Windows has no alarms."""
+    if sys.platform == "win32":
+        return 0
+    import _signal  # type: ignore[import-not-found]
+
+    if action:
+        _signal.signal(_signal.SIGALRM, lambda *_: action())
+    return int(_signal.alarm(seconds))
 
 
 def is_alive(pid: int) -> bool:

@@ -66,8 +66,8 @@ def python36():
 
 def faked_clock():
     """The variables that put a program's wall clock, and nothing else, under libfaketime."""
-    command = [debian("faketime"), "-f", "+0", "printenv", "LD_PRELOAD"]
-    library = subprocess.check_output(command, text=True).strip()
+    debian("faketime")
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"))
     return {"LD_PRELOAD": library, "FAKETIME_DONT_FAKE_MONOTONIC": 1, "NO_FAKE_STAT": 1, "FAKETIME_DISABLE_SHM": 1}
 
 

@@ -59,6 +59,10 @@ class RemoteScreen:
                 else:
                     self._answers.put(message)
 
+    def chosen(self):
+        """The backend that would draw the next banner."""
+        return next((name for name, reason in self.call("reasons").items() if reason is None), None)
+
     def call(self, method, *arguments):
         print(json.dumps([method, arguments]), file=self.process.stdin, flush=True)
         answer = self._answers.get(timeout=90)

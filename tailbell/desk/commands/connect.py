@@ -18,6 +18,7 @@ from ...host import home
 from .. import hosts, lock
 from ..ssh import routes
 from ..ssh.link import Link
+from ..ssh.remote import NoSessionError, RemotePython
 from ..store import DOWN, Store
 from ..transport import Desk
 from .listen import listen
@@ -42,14 +43,26 @@ def run(arguments: argparse.Namespace) -> int:
     hosts.check_aliases([alias])
     if arguments.foreground or not routes.CAN_SHARE:
         return _hold_in_foreground(alias, arguments.auto)
-    own = routes.Master.at(str(routes.own_socket(alias)))
-    if not (own and own.control("check")):
+    if not _works(routes.Master.at(str(routes.own_socket(alias)))):
+        routes.stop_master(alias)
         routes.start_master(settings, alias, in_background=arguments.auto or not routes.can_prompt())
     hosts.remember(alias, auto=arguments.auto, refused=None, revised=time.time())
     print(f"Connected to {alias}. To end the link, run: tailbell uninstall --forget {alias}")
     if not lock.is_listening():
         print("No listener runs on this machine yet. Start one with: tailbell install")
     return 0
+
+
+def _works(master: routes.Master | None) -> bool:
+    """By a real session: a master whose network has gone still answers a check."""
+    if master is None:
+        return False
+    try:
+        with RemotePython(master) as remote:
+            remote.start("")
+    except NoSessionError as error:
+        return error.verdict == "full"
+    return True
 
 
 def _hold_in_foreground(alias: str, again: bool) -> int:

@@ -1,11 +1,11 @@
 """Withdraw every banner. The agents go on waiting, and `tailbell status` still shows them."""
 
 import argparse
-import time
 from contextlib import closing
 
 from ...core.errors import TailbellError
 from ...host import home
+from ...host.waiting import within
 from .. import lock
 from ..screen import Screen
 from ..store import Store
@@ -34,9 +34,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _ask_listener(store: Store) -> None:
     store.request("dismiss")
-    deadline = time.monotonic() + _DEADLINE_SECONDS
-    while store.is_requested("dismiss"):
-        if time.monotonic() > deadline:
-            store.fulfil("dismiss")
-            raise TailbellError(f"the listener did not answer within {_DEADLINE_SECONDS:.0f} s")
-        time.sleep(0.02)
+    if not within(_DEADLINE_SECONDS, lambda: not store.is_requested("dismiss")):
+        store.fulfil("dismiss")
+        raise TailbellError(f"the listener did not answer within {_DEADLINE_SECONDS:.0f} s")

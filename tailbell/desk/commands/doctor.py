@@ -16,7 +16,7 @@ from .. import deploy, hosts, lock, paths, service, trial
 from ..attention import Attention
 from ..screen import Screen
 from ..ssh import routes
-from ..store import DOWN, LinkStatus, Store
+from ..store import DOWN, SHARED, LinkStatus, Store
 from ..transport import LOCAL
 
 __doc__, configure = host_doctor.__doc__, host_doctor.configure
@@ -34,7 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     with closing(Store()) as store:
         links = store.links() if listening else {}
-    aliases = [*hosts.remembered(), *(name for name, link in links.items() if link.over_ssh and link.state != DOWN)]
+    linked = [name for name, link in links.items() if link.over_ssh and (link.state != DOWN or link.fix)]
+    aliases = [*hosts.remembered(), *filter(hosts.is_alias, settings.hosts), *linked]
     found += [_check_link(link) for link in links.values() if not link.over_ssh and link.name != LOCAL]
 
     def check(alias: str) -> list[Finding]:
@@ -78,6 +79,9 @@ def _check_link(link: LinkStatus) -> Finding:
 
 def _check_host(alias: str, settings: Settings, link: LinkStatus | None, test: bool) -> Iterator[Finding]:
     """Never logs in."""
+    if link and link.state == SHARED:
+        yield _check_link(link)
+        return
     if not routes.CAN_SHARE:
         yield note("ssh", "cannot be checked from here without a login", f"ssh {alias} .local/bin/tailbell doctor")
         return

@@ -10,7 +10,7 @@ import json
 import time
 from contextlib import closing
 
-from ...core.wording import tag
+from ...core.wording import plain, tag
 from ...host import table
 from .. import lock
 from ..store import MAX_HISTORY, Store
@@ -30,7 +30,15 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps([{key: getattr(entry, key) for key in _KEYS} for entry in entries]))
         return 0
     rows = [
-        (_when(entry.time), entry.outcome, entry.title, entry.agent, entry.host, tag(entry.session), entry.reason)
+        (
+            _when(entry.time),
+            entry.outcome,
+            plain(entry.title, 40),
+            entry.agent,
+            entry.host,
+            tag(entry.session),
+            entry.reason,
+        )
         for entry in entries
     ]
     heading = ("WHEN", "OUTCOME", "NOTICE", "AGENT", "NODE", "SESSION", "WHY NOT")

@@ -15,8 +15,9 @@ import sys
 import time
 
 from ...core.errors import TailbellError
+from ...core.events import INFO
 from ...core.settings import Settings
-from ...host import home, installer
+from ...host import home, installer, quiet
 from ...host import trial as host_trial
 from ...host.commands.install import WELCOME, configure
 from ...host.files import Changes
@@ -44,9 +45,10 @@ def _install_here(arguments: argparse.Namespace, settings: Settings) -> bool:
     changes = Changes(arguments.dry_run)
     results = [installer.install(changes, arguments.agent, with_launcher=False)]
     starts_listener = not arguments.no_service and service.install(changes)
-    for alias in hosts.remembered():
+    for alias, details in hosts.remembered().items():
         if routes.live_master(settings, alias):
-            results.append(_install_on(alias, argparse.Namespace(**vars(arguments) | {"agent": []}), settings))
+            as_before = argparse.Namespace(**vars(arguments) | {"agent": details.get("agents", [])})
+            results.append(_install_on(alias, as_before, settings))
         else:
             print(f"{alias}: not linked now. To upgrade it, run: tailbell install {alias}")
     if not (arguments.dry_run or arguments.no_trial):
@@ -55,6 +57,10 @@ def _install_here(arguments: argparse.Namespace, settings: Settings) -> bool:
 
 
 def _ring_once(settings: Settings, listening: bool) -> None:
+    unwanted = "TAILBELL_MUTE is set" if settings.mute else INFO not in settings.kinds and "not in TAILBELL_KINDS"
+    if reason := quiet.reason(settings) or unwanted:
+        print(f"No test notification: {reason}.")
+        return
     notice = host_trial.ring(WELCOME)
     try:
         if listening:
@@ -79,5 +85,6 @@ def _install_on(alias: str, arguments: argparse.Namespace, settings: Settings) -
     for line in result.lines:
         print(f"{alias}: {line}")
     if not arguments.dry_run:
-        hosts.remember(alias, revised=time.time())  # tells a running listener to try again
+        # `revised` tells a running listener to try again.
+        hosts.remember(alias, agents=arguments.agent, revised=time.time())
     return result.status == 0

@@ -18,6 +18,7 @@ from contextlib import ExitStack, closing
 from importlib.metadata import entry_points
 
 from ... import __version__
+from ...core.errors import TailbellError
 from ...host import home, library
 from ...host.files import Changes
 from .. import hosts, lock, paths
@@ -52,6 +53,7 @@ def listen(transports: Mapping[str, Transport], named_hosts: list[str], as_json:
     for problem in settings.problems:
         log.warning("%s", problem)
     with ExitStack() as stack:
+        stack.push(_log_crash)
         listener = Listener(settings, named_hosts, stack.enter_context(closing(Store())), is_main)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         if as_json:
@@ -62,12 +64,19 @@ def listen(transports: Mapping[str, Transport], named_hosts: list[str], as_json:
             listener.run(screen, transports, on_ready=lambda _: None)
 
 
+def _log_crash(_: object, error: BaseException | None, __: object) -> None:
+    """Under a login service nobody sees stderr."""
+    if isinstance(error, Exception) and not isinstance(error, BrokenPipeError):
+        log.error("the listener ends: %s", error, exc_info=not isinstance(error, TailbellError), extra={"fatal": True})
+
+
 def _start_logging() -> None:
     paths.make_state_folder()
     file = logging.handlers.RotatingFileHandler(paths.LOG, maxBytes=256 << 10, backupCount=1, encoding="utf-8")
     file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    terminal = [logging.StreamHandler()] if sys.stderr else []
-    logging.basicConfig(format="%(message)s", handlers=[file, *terminal])
+    terminal = logging.StreamHandler()
+    terminal.addFilter(lambda record: not hasattr(record, "fatal"))  # the command line prints that itself
+    logging.basicConfig(format="%(message)s", handlers=[file, terminal] if sys.stderr else [file])
     logging.raiseExceptions = False  # a full disk
     for name in ("tailbell", "tailbell_backends", "tailbell_transports"):
         logging.getLogger(name).setLevel(logging.INFO)

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from ...host import system
 from ...host.files import write_text
+from ...host.processes import NO_WINDOW
+from ...host.waiting import within
 from .. import lock, paths
-from ..utility import NO_WINDOW, within
 from .manager import Manager, command
 
 _TOKEN = str(paths.STATE / "keeper")  # its pid, and when it began

@@ -5,7 +5,8 @@ import os
 import plistlib
 from pathlib import Path
 
-from ..utility import Call, within
+from ...host.waiting import within
+from ..utility import Call
 from .manager import Manager, command, variables
 
 _LABEL = "io.github.tailbell.listener"

@@ -1,6 +1,7 @@
 """What the user's ssh config says. ssh itself is asked wherever it can answer."""
 
 import glob
+import os
 import shlex
 import subprocess
 from dataclasses import dataclass
@@ -9,10 +10,10 @@ from pathlib import Path
 from ...core.errors import TailbellError
 from ...core.settings import Settings
 from ...core.wording import plain
+from ...host.processes import NO_WINDOW
 
 _SYSTEM_CONFIG = Path("/etc/ssh/ssh_config")
 _RESOLVE_SECONDS = 10
-NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,11 @@ class Resolved:
 
 def ssh(settings: Settings) -> list[str]:
     """ssh with the user's config."""
-    return ["ssh", "-F", str(Path(settings.ssh_config).expanduser())] if settings.ssh_config else ["ssh"]
+    return ["ssh", "-F", str(_own_config(settings))] if settings.ssh_config else ["ssh"]
+
+
+def _own_config(settings: Settings) -> Path:
+    return Path(os.path.expandvars(settings.ssh_config)).expanduser()
 
 
 def resolve(settings: Settings, alias: str) -> Resolved:
@@ -65,7 +70,7 @@ class ConfigFiles:
         self._watched: set[Path] = set()
         user_folder = Path("~/.ssh").expanduser()
         if settings.ssh_config:
-            self._read(Path(settings.ssh_config).expanduser(), user_folder)
+            self._read(_own_config(settings), user_folder)
         else:
             self._read(user_folder / "config", user_folder)
             self._read(_SYSTEM_CONFIG, _SYSTEM_CONFIG.parent)

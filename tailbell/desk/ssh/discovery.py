@@ -3,14 +3,13 @@
 import fnmatch
 import os
 import re
-import subprocess
 import time
 from pathlib import Path
 
 from ...core.errors import TailbellError
 from ...core.settings import Settings
 from .. import hosts
-from . import config
+from . import config, shells
 from .routes import CAN_SHARE, Master
 
 _RESOLVE_AGAIN_SECONDS = 120.0  # a ControlPath can depend on this machine's name, and that on the network
@@ -76,7 +75,9 @@ class Discovery:
             self._stamps = stamps
             sockets = {entry.path for folder in stamps for entry in os.scandir(folder) if Master.at(entry.path)}
             if sockets != self._sockets:
-                self._sockets, self._found = sockets, self._search(patterns, sockets)
+                # A host stays found when its master goes, so that its open prompts stay too.
+                kept = [name for name in self._found if self._is_wanted(name, patterns)]
+                self._sockets, self._found = sockets, list(dict.fromkeys(kept + self._search(patterns, sockets)))
         return self._found
 
     def _find_folders(self, patterns: list[str]) -> None:
@@ -91,18 +92,19 @@ class Discovery:
             guesses = [name for name in self._guesses(sockets) if matches(name, patterns)][:_MAX_GUESSES]
             for name in dict.fromkeys([*self._found, *self._resolver.files.patterns, *guesses]):
                 answer = self._resolve(name)
-                wanted = answer and (matches(name.rpartition("@")[2], patterns) or matches(answer.hostname, patterns))
-                if answer and wanted and answer.control_path in sockets:
+                if answer and answer.control_path in sockets and self._is_wanted(name, patterns):
                     found.setdefault(answer.control_path, name)
                 if len(found) == len(sockets):
                     break
         return list(found.values())
 
+    def _is_wanted(self, name: str, patterns: list[str]) -> bool:
+        answer = self._resolve(name)
+        return answer is not None and (matches(name.rpartition("@")[2], patterns) or matches(answer.hostname, patterns))
+
     def _guesses(self, sockets: set[str]) -> list[str]:
         """From the user's running ssh commands, the sockets' names, and known_hosts."""
-        listing = subprocess.run(["ps", "xww", "-o", "args="], capture_output=True, timeout=5, check=False).stdout
-        commands = [line.split() for line in listing.decode(errors="replace").splitlines()]
-        names = [word for words in commands if words and Path(words[0]).name == "ssh" for word in words[1:]]
+        names = [word for command in shells.ssh_commands().values() for word in command[1:]]
         for socket in sockets:
             parts = re.split(r"([-_@:=+])", Path(socket).name.removesuffix(".sock"))
             spans = ((start, end) for start in range(0, len(parts), 2) for end in range(start + 1, len(parts) + 1, 2))

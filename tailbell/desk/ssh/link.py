@@ -52,7 +52,7 @@ class Link:
         self._home = ""
         self._told: DeskState | None = None
         self._told_at = self._heard_at = 0.0
-        self.was_linked = False
+        self.was_linked = self.is_outdated = False
 
     def follow(self) -> TailbellError:
         """Until the link ends. Returns why it did."""
@@ -115,11 +115,9 @@ class Link:
         if (other := self._desk.claim(home, self._alias)) != self._alias:
             raise SharedHomeError(home, other)
         self._home = home
-        status, is_older = (
-            LinkStatus(self._alias, LINKED, over_ssh=True),
-            library.is_newer(__version__, than=hello.version),
-        )
-        self._desk.inbox.put(status._replace(detail=versions, fix=install) if is_older else status)
+        self.is_outdated = library.is_newer(__version__, than=hello.version)
+        status = LinkStatus(self._alias, LINKED, over_ssh=True)
+        self._desk.inbox.put(status._replace(detail=versions, fix=install) if self.is_outdated else status)
         self._tell()
 
     def _tell(self) -> None:

@@ -11,8 +11,8 @@ from typing import Self
 
 from ...core.errors import TailbellError
 from ...core.wording import plain
-from ...host import home
-from .config import NO_WINDOW
+from ...host import home, spawn
+from ...host.processes import NO_WINDOW
 from .routes import Login, Route
 
 _START_SECONDS = 20.0
@@ -21,8 +21,8 @@ _MAX_GREETING_BYTES = 1 << 20
 
 # In single quotes, and with no "!" or backslash, so that bash, zsh, tcsh and fish all pass it on alike.
 _BOOTSTRAP = (
-    'sh -c \'for p in "$(cat "$HOME/.tailbell/python" 2>/dev/null)" /usr/libexec/platform-python /usr/bin/python3'
-    ' python3 python; do command -v "$p" >/dev/null && "$p" -S -c "import sys;sys.exit(sys.version_info<(3,6))"'
+    'sh -c \'for p in "$(cat "$HOME/.tailbell/python" 2>/dev/null)" {pythons};'
+    ' do command -v "$p" >/dev/null && "$p" -S -c "import sys;sys.exit(sys.version_info<(3,6))"'
     ' && exec "$p" -I -S -c "import sys;print();print(sys.argv.pop(),flush=True);i=sys.stdin.buffer.raw;'
     "n=int(i.readline());s=bytearray();[s.extend(i.read(n-len(s)) or sys.exit()) for _ in iter(lambda:len(s),n)];"
     "exec(bytes(s))\" {nonce}; done; exit 127'"
@@ -44,7 +44,7 @@ class RemotePython:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed by __exit__)
         self._unread = b""
         self._process = subprocess.Popen(
-            route.command(_BOOTSTRAP.replace("{nonce}", self._nonce)),
+            route.command(_BOOTSTRAP.format(pythons=" ".join(spawn.PYTHONS), nonce=self._nonce)),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,

@@ -1,5 +1,7 @@
 """One module per agent. Each has `AGENT`, which finds it, registers with it and reads its payloads."""
 
+import sys
+
 from ...core.errors import TailbellError
 from ...core.events import Event
 from ...core.records import Record, from_json, to_json
@@ -91,7 +93,10 @@ def has_rival(*settings_files: str) -> bool:
 
 
 def arguments_of(pid: int) -> "list[bytes]":
-    """A process's command line; nothing where there is no /proc."""
+    if sys.platform == "darwin":
+        from .. import processes
+
+        return [word.encode() for word in processes.arguments(pid)]
     return system.read(f"/proc/{pid}/cmdline").split(b"\0")[:-1]
 
 

@@ -162,7 +162,8 @@ def _event(payload: "Payload", settings: Settings) -> "Event | None":
     if name == "StopFailure":
         return Event(type=events.FAILED, reason=code(payload, "error"))
     if name == "SessionEnd":
-        return Event(type=events.ENDED, killed=payload.get("reason") == "other")
+        reason = payload.get("reason")
+        return Event(type=events.ENDED, killed=reason == "other", cleared=reason == "clear")
     return None
 
 

@@ -25,6 +25,10 @@ class PassingError(UndeliveredError):
         self.pause = pause
 
 
+class NoTerminalError(UndeliveredError):
+    """The session is not where this channel could reach it, as in a chat panel or a batch job. That is no fault."""
+
+
 class UnansweredError(UndeliveredError):
     """The request went out and no reply came. It is not sent again, since that might ring twice."""
 

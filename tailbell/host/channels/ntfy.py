@@ -1,12 +1,11 @@
 """Pushes to a phone through ntfy."""
 
-import time
-
 from ...core import events
 from ...core.events import Event
 from ...core.outlet import Banner, Outlet
 from ...core.settings import Settings
 from .. import approval_policy, system
+from ..waiting import within
 from . import ntfy_tags, ntfy_topic
 
 SILENT, USUAL, URGENT = 2, 3, 4  # ntfy's priorities
@@ -48,10 +47,7 @@ class Ntfy(Outlet):
         """Whether the approval hook has rung the phone for this prompt. This push stays when the buttons expire."""
         if not approval_policy.covers(self._event, self._settings):
             return False
-        marker, deadline = approval_policy.marker(self._event), time.monotonic() + _BUTTONS_COME_SECONDS
-        while not system.exists(marker) and time.monotonic() < deadline:
-            time.sleep(0.05)
-        return system.exists(marker)
+        return within(_BUTTONS_COME_SECONDS, lambda: system.exists(approval_policy.marker(self._event)))
 
 
 CHANNEL = Ntfy

@@ -8,6 +8,7 @@ from ...core.outlet import Banner, Outlet
 from ...core.settings import Settings
 from ...core.wording import plain
 from .. import home, processes, terminals, tmux
+from . import NoTerminalError
 
 _OSC = {"iterm": 9, "zed": 9, "kitty": 99, "code": 99}
 _OSC.update((name, 777) for name in ("ghostty", "wezterm", "foot", "konsole", "warp"))
@@ -56,11 +57,11 @@ class Terminal(Outlet):
         if "TMUX" not in place:
             device = processes.terminal(self._event.pid) or terminals.device(place)
             if not device:
-                raise UndeliveredError("the session has no terminal")
+                raise NoTerminalError("the session has no terminal")
             return device, _osc(place), False
         pane = tmux.find(place)
         if not (pane and pane.client):
-            raise UndeliveredError("no terminal is attached to the session's tmux")
+            raise NoTerminalError("no terminal is attached to the session's tmux")
         # tmux swallows a pane's sequences by default, so they go past it. In control mode it hands them on.
         client = pane.client
         tmux_rings = client.shows_session and "tmux" in self._settings.channels

@@ -6,6 +6,7 @@ from ...core.outlet import Banner, Outlet
 from ...core.settings import Settings
 from ...core.wording import plain
 from .. import home, system, terminals, tmux
+from . import NoTerminalError
 
 _MILLISECONDS = "4000"  # tmux's own 750 are too few to read it
 
@@ -26,7 +27,7 @@ class StatusLine(Outlet):
         if self._settings.sound and not banner.notice.silent:
             terminals.write(pane.tty, "\a")  # the one flag that tmux clears by itself, on a visit
         elif not pane.client:
-            raise UndeliveredError("no terminal is attached to the session's tmux")
+            raise NoTerminalError("no terminal is attached to the session's tmux")
         text = plain(" · ".join(filter(None, [banner.title, banner.body])))
         # Since 3.2, "#" starts a style. Older versions have neither that nor -d.
         if pane.client and not (_display(pane, text.replace("#", "##"), "-d", _MILLISECONDS) or _display(pane, text)):
@@ -40,7 +41,7 @@ CHANNEL = StatusLine
 def _pane(place: "dict[str, str]") -> tmux.Pane:
     pane = tmux.find(place)
     if not pane:
-        raise UndeliveredError("the pane is gone, or tmux does not answer" if "TMUX" in place else "not inside tmux")
+        raise NoTerminalError("the pane is gone, or tmux does not answer" if "TMUX" in place else "not inside tmux")
     return pane
 
 

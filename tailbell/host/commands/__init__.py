@@ -3,3 +3,10 @@
 Its docstring is the command's help. A module of the same name in `desk.commands` takes its place
 in a full install.
 """
+
+from ...core.errors import TailbellError
+
+
+def refuse_hosts(named: object) -> None:
+    if named:
+        raise TailbellError("this is the host side alone. Name other hosts on your own computer.")

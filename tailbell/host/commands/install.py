@@ -7,10 +7,10 @@ examples:
 
 import argparse
 
-from ...core.errors import TailbellError
 from ...core.wording import Wording
 from .. import agents, home, installer, trial
 from ..files import Changes
+from . import refuse_hosts
 
 WELCOME = "It works. Your agents will ring like this."
 
@@ -38,8 +38,3 @@ def run(arguments: argparse.Namespace) -> int:
         banner = Wording(home.settings()).banner(notice)
         print(f"\n{banner.title}\n{banner.body}\n\nFor banners on your own computer, run there: tailbell install HOST")
     return 0 if complete else 1
-
-
-def refuse_hosts(hosts: "list[str]") -> None:
-    if hosts:
-        raise TailbellError("this is the host side alone. Name other hosts on your own computer.")

@@ -13,7 +13,7 @@ import time
 
 from ...core import settings
 from ...core.errors import TailbellError
-from .. import board, quiet
+from .. import board, home, quiet
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,4 +31,6 @@ def run(arguments: argparse.Namespace) -> int:
             raise TailbellError(f"{text!r} is not a duration. Give one such as 90s, 45m or 1h30m.") from None
     quiet.mute(until)
     print(board.describe_mute(until))
+    if __file__.startswith(home.LIBRARY):
+        print("That quiets this host's channels. To stop banners, run it on your own computer.")
     return 0

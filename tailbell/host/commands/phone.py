@@ -18,6 +18,7 @@ from ...core.notices import Notice
 from .. import channels, home, phone_setup, system
 from ..channels import ntfy_topic
 from ..phone_setup import configure
+from . import refuse_hosts
 
 __all__ = ["configure", "run"]
 
@@ -28,7 +29,7 @@ Keep the topic as you would a password."""
 
 
 def run(arguments: argparse.Namespace, say: "Callable[[str], None]" = print) -> int:
-    phone_setup.refuse_host(arguments)
+    refuse_hosts(arguments.host)
     settings, offer = home.settings(), phone_setup.read_offer(arguments)
     server = phone_setup.choose_server(arguments, settings, offer)
     known = settings.ntfy_topic or (offer.topic if offer.server == server else "")

@@ -16,6 +16,7 @@ from ...core.settings import Settings
 from .. import approval, approval_policy, home, installer, phone_setup
 from ..agents.claude import QUESTION_TOOLS
 from ..files import Changes
+from . import refuse_hosts
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, say: "Callable[[str], None]" = print) -> int:
-    phone_setup.refuse_host(arguments)
+    refuse_hosts(arguments.host)
     values = _settings_to_approve(arguments) if arguments.approve else {"TAILBELL_APPROVE": "0"}
     settings = phone_setup.save(values)
     has_hooks_to_write = arguments.approve or "claude" in installer.registered().values()

@@ -10,7 +10,7 @@ import argparse
 from ...core import events
 from ...core.errors import TailbellError
 from ...core.events import Event
-from .. import home, publisher, scripts
+from .. import home, place, publisher, scripts
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    message = scripts.text(" ".join(arguments.message)).strip()
+    message = place.as_utf8(" ".join(arguments.message)).strip()
     if not message:
         raise TailbellError("the message is empty")
     event = Event(type=events.TOLD, kind=events.INFO, text=message)

@@ -15,7 +15,7 @@ import time
 
 from ...core import events
 from ...core.events import Event
-from .. import faults, foreground, home, publisher, scripts
+from .. import faults, foreground, home, place, publisher, scripts
 
 _INTERRUPTED = (-2, 130)  # by SIGINT, and a program's own way to say so
 
@@ -51,7 +51,7 @@ def run_raw(argv: "list[str]") -> int:
 def _name(program: str) -> str:
     """A whole command line in quotes, or a NAME=value before it, gives away no more than its first word."""
     path = program if os.path.isfile(program) else re.split(r"[\s=]", program.strip())[0]
-    return scripts.text(os.path.basename(path)) or "command"
+    return place.as_utf8(os.path.basename(path)) or "command"
 
 
 def _tell(event: Event) -> None:

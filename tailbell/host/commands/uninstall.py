@@ -4,7 +4,7 @@ import argparse
 
 from .. import installer
 from ..files import Changes
-from .install import refuse_hosts
+from . import refuse_hosts
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -46,7 +46,7 @@ def is_signed_bundle():
 def ObjCClass(name):  # noqa: N802
     assert "AppKit" in _loaded
     _loaded.add(name)
-    return SimpleNamespace(sharedApplication=SimpleNamespace(setActivationPolicy=int))
+    return SimpleNamespace(sharedApplication=SimpleNamespace(setActivationPolicy=int, hide=lambda sender: None))
 
 
 class RubiconEventLoop(asyncio.SelectorEventLoop):

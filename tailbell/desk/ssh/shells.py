@@ -8,29 +8,33 @@ import os
 import sys
 from contextlib import suppress
 
-from ..host import processes, terminals
+from ...host import processes, terminals
 
 _SSH_OPTIONS = "1246AaCfGgKkMNnqsTtVvXxYyB:b:c:D:E:e:F:I:i:J:L:l:m:O:o:P:p:Q:R:S:W:w:"
 _WITHOUT_A_SHELL = {"-f", "-G", "-N", "-n", "-O", "-s", "-T", "-W"}
 
 
+def ssh_commands() -> dict[int, list[str]]:
+    """The user's running ssh commands, by pid."""
+    if sys.platform == "win32":
+        return {}
+    listing = processes.output("ps", "-ww", "-U", str(os.getuid()), "-o", "pid=", "-o", "args=") or ""
+    rows = (row for row in map(str.split, listing.splitlines()) if len(row) > 1)
+    return {processes.number(pid): command for pid, *command in rows if os.path.basename(command[0]) == "ssh"}
+
+
 def places(alias: str) -> list[dict[str, str]]:
     """The place of each interactive `ssh ALIAS`, starting with the one last typed in."""
-    if sys.platform == "win32":
-        return []
-    listing = processes.output("ps", "-ww", "-U", str(os.getuid()), "-o", "pid=", "-o", "args=") or ""
     typed_at = {}
-    for pid, *command in map(str.split, listing.splitlines()):
-        if _logs_in(command, alias) and (device := processes.terminal(processes.number(pid))):
+    for pid, command in ssh_commands().items():
+        if _logs_in(command, alias) and (device := processes.terminal(pid)):
             with suppress(OSError):
-                typed_at[int(pid)] = os.stat(device).st_atime
+                typed_at[pid] = os.stat(device).st_atime
     latest_first = sorted(typed_at, key=typed_at.__getitem__, reverse=True)
     return [terminals.place_of(pid) for pid in latest_first]
 
 
 def _logs_in(command: list[str], alias: str) -> bool:
-    if not command or os.path.basename(command[0]) != "ssh":
-        return False
     try:
         before, (destination, *rest) = getopt.getopt(command[1:], _SSH_OPTIONS)
         after, remote_command = getopt.getopt(rest, _SSH_OPTIONS)

@@ -10,8 +10,9 @@ import threading
 from ..core.notices import Notice
 from ..host import terminals, tmux
 from ..host.system import hostname
-from . import editors, logins, tabs, window_systems
+from . import editors, tabs, window_systems
 from .editors import EDITORS
+from .ssh import shells
 from .transport import LOCAL
 from .window_systems import WindowSystem
 
@@ -43,7 +44,7 @@ def go_to(notice: Notice, link: str, system: WindowSystem) -> None:
         if editor:
             if not editors.show(editor, notice.folder, link):
                 system.activate({"__CFBundleIdentifier": editor.bundle_id})
-        elif places := logins.places(link):
+        elif places := shells.places(link):
             if pane := tmux.find(places[0]):
                 pane.select()
             _raise_terminal(_outermost(places[0])[0], system)
@@ -61,7 +62,7 @@ def is_in_front(notice: Notice, link: str, system: WindowSystem) -> bool:
         place, in_view = {}, notice.in_view or not ("TMUX" in notice.place or terminals.is_opaque(notice.place))
     else:
         # Of several logins to one host, nothing says which shows the session.
-        places = logins.places(link) if notice.in_view else []
+        places = shells.places(link) if notice.in_view else []
         place, in_view = _outermost(places[0]) if len(places) == 1 else ({}, False)
     if not in_view:
         return False

@@ -1,0 +1,30 @@
+"""A session on a node that went down, as a follower on another node sees it."""
+
+import os
+import time
+
+from tailbell.core import events
+from tailbell.core.events import Event
+from tailbell.core.tracker import Tracker
+from tailbell.host import home, publisher, vigil
+
+
+def test_it_ends_once_its_watchers_heartbeat_stops_whatever_the_clocks_say(monkeypatch):
+    monkeypatch.setattr(vigil, "_EVERY_SECONDS", 0)
+    start = Event(
+        type=events.STARTED, id="1", time=time.time() - 90, session="k7", host="node9", pid=77, project="heron"
+    )
+    tracker, watch, marker = Tracker(60), vigil.Vigil(), publisher.watcher_marker(start)
+    tracker.feed(start, start.time)
+    home.write(marker, b"78")
+    for beat in range(5):
+        os.utime(marker, (beat, beat))
+        assert watch.end_the_lost(tracker) == []
+    assert watch.end_the_lost(tracker) == []
+    (end,) = watch.end_the_lost(tracker)
+    tracker.feed(end, end.time)
+    assert [notice.reason for notice in tracker.snapshot(end.time).notices.values()] == ["killed"]
+
+    # If only the watcher was killed, the session's next prompt still rings.
+    tracker.feed(start.but(type=events.BLOCKED, id="2", kind="question", time=end.time + 60), end.time + 60)
+    assert list(tracker.snapshot(end.time + 60).notices) == ["2"]
