@@ -21,6 +21,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 class Bench(contextlib.ExitStack):
     def __init__(self):
         super().__init__()
+        self.servers = {}
         self.folder = Path(tempfile.mkdtemp(prefix="tb-", dir="/tmp"))
         self.callback(shutil.rmtree, self.folder, ignore_errors=True)
 
@@ -36,14 +37,19 @@ class Bench(contextlib.ExitStack):
         machine.install()
         return machine
 
-    def host_of(self, laptop, alias="cluster"):
-        """A host with Python 3.6, which the laptop is logged in to and has set up."""
-        host = self.machine(alias, programs.python36())
+    def host_of(self, laptop, alias="cluster", python=None):
+        """A host, by default with Python 3.6, which the laptop is logged in to and has set up."""
+        host = self.machine(alias, python or programs.python36())
         host.tailbell = str(host.home / ".local/bin/tailbell")
-        Sshd(self.folder / f"{alias}-sshd", host).introduce(laptop, alias)
+        self.servers[alias] = Sshd(self.folder / f"{alias}-sshd", host).introduce(laptop, alias)
         log_in(laptop, alias)
         laptop.run("install", alias, "--agent=claude")
         return host
+
+
+def pythons():
+    """The oldest and the newest that the host side runs on."""
+    return {"3.6": programs.python36(), "3.15": str(programs.conda("python3.15", "python=3.15") / "bin/python3")}
 
 
 def report(figure, measured, target="", met=None):

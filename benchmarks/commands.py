@@ -10,51 +10,69 @@ import uuid
 from tests.rigs import programs
 from tests.rigs.waiting import until
 
-from .bench import medians, report, wall_ms
+from .bench import medians, pythons, report, wall_ms
 
 _TURN = ("started", "blocked", "answered", "stopped", "interrupted")
 
 
+def _recorded(machine):
+    lines = [
+        line for path in machine.home.glob(".tailbell/journal/v1/*") for line in path.read_text().splitlines() if line
+    ]
+    return {event["type"]: event for event in map(json.loads, lines)}
+
+
 def fill_journal(machine, events, sessions, nodes, days):
     """Whole turns over the days before the last hour, in the shape that the hook writes, pruned as it prunes."""
-    machine.session().prompt()
-    (first,) = machine.home.glob(".tailbell/journal/*/*")
-    sample = json.loads(first.read_text())
-    first.unlink()
+    session = machine.session(TERM="xterm-256color", TERM_PROGRAM="tmux").with_process().prompt().ask().answer().stop()
+    session.set_status("idle", time.time())
+    until(lambda: "interrupted" in _recorded(machine))
+    samples = _recorded(session.send("SessionEnd", reason="logout").machine)
+    session.agent.kill()
+    folder = machine.home / ".tailbell/journal/v1"
+    for segment in folder.iterdir():
+        segment.unlink()
     chance, segments, now = random.Random(1), collections.defaultdict(list), time.time()
     names = [str(uuid.UUID(int=chance.getrandbits(128), version=4)) for _ in range(sessions)]
     turns = events // len(_TURN)
     for turn in range(turns):
         number = turn * sessions // turns if nodes > 10 else chance.randrange(sessions)
-        about = {"session": names[number], "host": f"node{number % nodes}", "kind": "permission"}
+        about = {"session": names[number], "host": f"node{number % nodes}"}
         at = now - 4000 - days * 86400 * (1 - turn / turns)
         is_last = nodes > 10 and (turn + 1) * sessions // turns != number
         for step, type_ in enumerate(_TURN + ("ended",) * is_last):
             at += chance.choice([0.01, 0.02]) if days * 86400 / turns < 200 else step * chance.choice([1, 15])
-            event = sample | about | {"type": type_, "time": at, "id": f"{chance.getrandbits(64):016x}"}
+            event = samples[type_] | about | {"type": type_, "time": at, "id": f"{chance.getrandbits(64):016x}"}
             if now - at < 8 * 86400:
                 segments[int(at // 3600), about["host"]].append(json.dumps(event, separators=(",", ":")))
     for (hour, host), lines in segments.items():
-        path = first.with_name(f"{hour:07d}.{host}.jsonl")
+        path = folder / f"{hour:07d}.{host}.jsonl"
         path.write_text("".join(f"\n{line}\n" for line in lines))
         os.utime(path, (min(now, hour * 3600 + 3600),) * 2)
 
 
 def catch_up(bench):
-    results = {}
-    for events in (10_000, 100_000):
-        laptop = bench.machine(f"laptop{events}")
-        host = bench.host_of(laptop, f"host{events}")
+    """From the start of the SSH session to the listener's `ready`, with sessions that never end."""
+
+    def measure(name, python, events):
+        laptop = bench.machine(f"laptop{name}-{events}")
+        host = bench.host_of(laptop, alias := f"host{name}-{events}", python)
         fill_journal(host, events, sessions=200, nodes=4, days=6)
-        started = time.monotonic()
-        laptop.listen().ready(f"host{events}", timeout=60)
-        seconds = time.monotonic() - started
+        listener, seconds = laptop.listen(), []
+        for times in range(1, 4):
+            listener.ready(alias, times, timeout=60)
+            host.running("stdin.buffer")[0].kill()
+            started = until(lambda times=times: bench.servers[alias].sessions() > times + 1 and time.monotonic())
+            listener.ready(alias, times + 1, timeout=60)
+            seconds.append(time.monotonic() - started)
         with open(f"/proc/{host.running('stdin.buffer')[0].pid}/status") as status:
             (peak,) = (int(line.split()[1]) / 1000 for line in status if line.startswith("VmHWM"))
-        results[events] = seconds, peak
-    (_, small_peak), (seconds, peak) = results.values()
-    measured = f"{seconds:.1f} s from the listener's start; {peak:.0f} MB, and {small_peak:.0f} MB for 10,000"
-    report("Catch-up over 100,000 events", measured, "2 s, flat memory", seconds <= 2 and peak < 1.2 * small_peak)
+        return sorted(seconds)[1], peak
+
+    for name, python in pythons().items():
+        (_, small_peak), (seconds, peak) = (measure(name, python, events) for events in (10_000, 100_000))
+        measured, met = f"{seconds:.1f} s; {peak:.0f} MB, and {small_peak:.0f} MB for 10,000", peak < 1.2 * small_peak
+        report(f"Catch-up over 100,000 events, Python {name}", measured, "2 s, flat memory", met and seconds <= 2)
 
 
 def _time_commands(figure, machine, commands, limit=None):
@@ -87,7 +105,10 @@ def with_a_month_of_history(bench):
     _fill_history(laptop, listener)
     quick = ("status", "history", "mute 1s", "ring hello", "--help")
     _time_commands("Commands, with a month of history", laptop, quick, 150)
-    _time_commands("The same on the host, Python 3.6", host, ("status", "mute 1s", "ring hello", "--help"), 150)
+    for name, python in pythons().items():
+        host.use_python(python)
+        _time_commands(f"The same on a host, Python {name}", host, ("status", "mute 1s", "ring hello", "--help"), 150)
+    host.use_python(programs.python36())
     others = ("config", "run -- true", "dismiss", "doctor", "install --no-service --no-trial", "install cluster")
     _time_commands("Other commands", laptop, others)
 

@@ -8,16 +8,12 @@ from tailbell.host import agents
 from tailbell.host.agents.claude import HOOKS
 from tests.rigs import programs
 
-from .bench import adopting_orphans, cpu_ms, hook, medians, orphans_cpu_ms, report
+from .bench import adopting_orphans, cpu_ms, hook, medians, orphans_cpu_ms, pythons, report
 from .peers import Agentbell, Baseline
 
 
-def newest_python():
-    return str(programs.conda("python3.15", "python=3.15") / "bin/python3")
-
-
 def one_hook(bench):
-    for name, python in (("3.6", programs.python36()), ("3.15", newest_python())):
+    for name, python in pythons().items():
         machine = bench.installed(name, python)
         session = machine.session()
         machine.write(f".tailbell/waiting/{session.id}.open", "")
@@ -52,7 +48,7 @@ def _with_payload(session, megabytes):
 
 def one_turn(bench):
     """The first turn of a session, which also starts the watcher. Half of the calls are Reads, half Bash."""
-    machine = bench.installed("laptop", sys.executable)
+    machine = bench.installed("laptop")
     machine.provide("/bin/true", "notify-send")
     agentbell, baseline = Agentbell(machine), Baseline(machine)
     matchers = {event: matcher for event, matcher, _ in HOOKS}

@@ -52,7 +52,7 @@ def use() -> None:
 
 def make() -> None:
     """To be run by the interpreter that hooks use, from the folder that they import from."""
-    from .host import agents, home, hook  # noqa: F401 (for what it imports)
+    from .host import agents, home, hook, watcher  # noqa: F401 (for what they import)
 
     for name in (*agents.NAMES, "generic"):
         agents.load(name)

@@ -19,12 +19,11 @@ def test_it_ends_once_its_watchers_heartbeat_stops_whatever_the_clocks_say(monke
     home.write(marker, b"78")
     for beat in range(5):
         os.utime(marker, (beat, beat))
-        assert watch.end_the_lost(tracker) == []
-    assert watch.end_the_lost(tracker) == []
-    (end,) = watch.end_the_lost(tracker)
-    tracker.feed(end, end.time)
-    assert [notice.reason for notice in tracker.snapshot(end.time).notices.values()] == ["killed"]
+        assert not watch.end_the_lost(tracker)
+    assert [watch.end_the_lost(tracker) for _ in range(2)] == [False, True]
+    assert [notice.reason for notice in tracker.snapshot(time.time()).notices.values()] == ["killed"]
 
     # If only the watcher was killed, the session's next prompt still rings.
-    tracker.feed(start.but(type=events.BLOCKED, id="2", kind="question", time=end.time + 60), end.time + 60)
-    assert list(tracker.snapshot(end.time + 60).notices) == ["2"]
+    later = time.time() + 60
+    tracker.feed(start.but(type=events.BLOCKED, id="2", kind="question", time=later), later)
+    assert list(tracker.snapshot(later).notices) == ["2"]

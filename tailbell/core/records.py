@@ -46,6 +46,14 @@ def from_json(data: "bytes | bytearray") -> "dict[str, Any] | None":
     return value if isinstance(value, dict) else None
 
 
+def from_json_lines(lines: "list[bytes]") -> "list[dict[str, Any]]":
+    """The objects among the lines. Parsed as one document where they all are, since they then share their keys."""
+    values = (from_json(b'{"":[%s]}' % b",".join(lines)) or {}).get("", ())
+    if len(values) == len(lines) and set(map(type, values)) == {dict}:
+        return list(values)
+    return list(filter(None, map(from_json, lines)))
+
+
 @dataclass_transform(kw_only_default=True)
 class Record:
     """Fields are class attributes with defaults. An instance stores only those that it was given."""

@@ -99,7 +99,8 @@ class Session:
         if self._pending or self._prompts:
             self.ripen(agents_now=event.time)
         self._seen_at = seen_at
-        self.last_event_at = max(self.last_event_at, event.time)
+        if event.time > self.last_event_at:
+            self.last_event_at = event.time
         if event.project and event.type != events.ENDED:
             self.origin = event
         if event.min_seconds >= 0:
@@ -187,6 +188,8 @@ class Session:
 
     def _answer(self, event: Event, call: str = "") -> None:
         """Rule 3: closes one call's prompt, or all of one thread's."""
+        if not self._prompts:
+            return
         keys = [key for key in self._prompts if key[0] == event.subagent and (not call or key[1] in ("", call))]
         if keys and self._prompt_banner:
             self._answered_at = event.time
@@ -221,7 +224,8 @@ class Session:
         untold = event.time - max(_NEVER if began is None else began, self._done_at)
         notice = self._notice(event, events.DONE, seconds=took, running=running)
         if 0 <= untold < min_seconds:
-            return notice.but(withheld="short turn")
+            notice.withheld = "short turn"
+            return notice
         self._pending = _Pending(notice, FOLLOW_UP_SECONDS, self._seen_at)
         return None
 
@@ -246,7 +250,8 @@ class Session:
 
     def _interrupt(self, event: Event) -> None:
         # The watcher reports rest late, so this holds only for what began before it.
-        self._close([key for key, wait in self._prompts.items() if wait.notice.time <= event.time])
+        if self._prompts:
+            self._close([key for key, wait in self._prompts.items() if wait.notice.time <= event.time])
         in_turn = self._state == notices.WORKING and not self._last_stop.agents
         if in_turn and event.time >= self._state_since:
             self._enter(notices.INTERRUPTED, event.time)

@@ -1,35 +1,42 @@
 """The status board: who works and who waits."""
 
 import argparse
-import json
-import shutil
+import os
 import sys
 import time
-from typing import Callable, NamedTuple
 
 from ..core import notices, wording
 from ..core.notices import Activity, DeskState
+from ..core.tracker import Tracker
 from . import home, quiet, table
-from .follower import Follower
+from .reader import Reader
+from .vigil import Vigil
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _REFRESH_SECONDS = 0.5
 
 
-class Board(NamedTuple):
-    activities: "list[Activity]"
-    links: "list[dict[str, str]]"  # name, state, detail and fix
-    remarks: "list[str]"
+class Board:
+    def __init__(self, activities: "list[Activity]", links: "list[dict[str, str]]", remarks: "list[str]") -> None:
+        """Each link has a name, state, detail and fix."""
+        self.activities, self.links, self.remarks = activities, links, remarks
 
 
 class OwnSessions:
     """Of this home, straight from the journal."""
 
     def __init__(self) -> None:
-        self._follower = Follower(DeskState(), follow_jobs=False)
+        self._reader, self._tracker, self._vigil = Reader(), Tracker(DeskState.min_seconds), Vigil()
 
     def __call__(self) -> "list[Activity]":
-        self._follower.look()
-        return list(self._follower.latest.activities.values())
+        now = time.time()
+        for event in self._reader.poll():
+            self._tracker.feed(event, min(event.time, now))
+        self._vigil.end_the_lost(self._tracker)
+        return list(self._tracker.snapshot(now).activities.values())
 
 
 def show(arguments: argparse.Namespace, read: "Callable[[], Board]") -> int:
@@ -42,7 +49,7 @@ def show(arguments: argparse.Namespace, read: "Callable[[], Board]") -> int:
         lines = draw(board)
         if in_place:
             # Without wrapping, and no taller than the screen, or the top would scroll away.
-            visible = lines[: shutil.get_terminal_size().lines - 1]
+            visible = lines[: os.get_terminal_size().lines - 1]
             print("\033[?7l\033[H" + "\033[K\n".join(visible) + "\033[J\033[?7h", flush=True)
         elif lines != drawn:
             print("\n".join(lines), flush=True)
@@ -87,6 +94,8 @@ def _as_line(board: Board) -> "list[str]":
 
 
 def _as_json(board: Board) -> "list[str]":
+    import json
+
     names = ("state", "since", "project", "agent", "host", "session")
     sessions = [{name: getattr(each, name) for name in names} for each in board.activities]
     return [json.dumps({"sessions": sessions, "links": board.links, "quiet": quiet.reason(home.settings())})]

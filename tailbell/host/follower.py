@@ -18,11 +18,11 @@ _REFRESH_SECONDS = 600.0  # for notices that expire
 
 
 class Follower:
-    def __init__(self, desk: DeskState, follow_jobs: bool = True) -> None:
+    def __init__(self, desk: DeskState) -> None:
         self._reader = Reader()
         self._tracker = Tracker(desk.min_seconds)
         self._desk = desk
-        self._jobs = JobWatch() if follow_jobs else None
+        self._jobs = JobWatch()
         self._vigil = Vigil()
         self._report = desks.Report()
         self._panes = panes.Sight()
@@ -41,13 +41,9 @@ class Follower:
                 self._read_min_seconds()
             changed = True
             self._tracker.feed(event, min(event.time, now) if after_gap else now)
-            if self._jobs:
-                self._jobs.feed(event)
-        for event in self._vigil.end_the_lost(self._tracker):
-            changed = True
-            self._tracker.feed(event, now)
-        if self._jobs:
-            self._jobs.tend()
+            self._jobs.feed(event)
+        changed |= self._vigil.end_the_lost(self._tracker)
+        self._jobs.tend()
         self._looked_at = time.time()
         if not (self._panes.changed(self.latest) or changed):
             return None

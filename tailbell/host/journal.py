@@ -28,12 +28,13 @@ def append(event: Event) -> None:
     writer = system.hostname()
     proxy = "" if writer == event.host else "~" + home.file_name(writer)
     path = f"{SEGMENTS}/{_slice(event.time)}{proxy}{suffix(event.host)}"
+    fields = {name: value for name, value in vars(event).items() if value != getattr(Event, name, None)}
     is_new = not system.exists(path)
     if not is_new and bare_os.stat(path).st_size > MAX_SEGMENT_BYTES:
         raise TailbellError(f"this node is over the limit of {MAX_SEGMENT_BYTES >> 20} MB of events an hour")
     try:
         # The leading newline keeps this event apart from one that a full disk tore.
-        _write(path, b"\n" + to_json(event).encode() + b"\n")
+        _write(path, b"\n" + to_json(fields).encode() + b"\n")
     finally:
         if is_new:  # after a failure too, since it may make room under a full quota
             _prune(event.time)

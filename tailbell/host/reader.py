@@ -10,7 +10,7 @@ import sys
 import time
 
 from ..core.events import Event
-from ..core.records import from_json
+from ..core.records import from_json_lines
 from . import home, journal, system
 from .segment import Segment
 
@@ -50,15 +50,16 @@ class Reader:
         try:
             for names in self._worth_reading(now, woken):
                 for name in sorted(set(names)):
-                    for event in self._read(name):
-                        has_news = True
-                        yield event
+                    for events in self._read(name):
+                        has_news = has_news or bool(events)
+                        yield from events
                 if has_news:
                     break
         except OSError:
             self._second_look = min(self._second_look, now + _SECOND_LOOK_SECONDS)
         for name in sorted(name for name, (due, _) in self._retries.items() if due <= now):
-            yield from self._read(name)
+            for events in self._read(name):
+                yield from events
 
     def _worth_reading(self, now: float, woken: bool) -> "Iterator[list[str]]":
         """Lists of segments, the likeliest first. Once one has news, the others are left to the second look."""
@@ -115,15 +116,14 @@ class Reader:
         del self._unchecked[-_SPOT_CHECKS:]
         return [name for name in names if name in self._segments]
 
-    def _read(self, name: str) -> "Iterator[Event]":
+    def _read(self, name: str) -> "Iterator[list[Event]]":
         _, waited = self._retries.pop(name, (0.0, 0.0))
         segment = self._segments[name]
         try:
             for lines in segment.read(f"{journal.SEGMENTS}/{name}"):
                 self._grown = [name, *(other for other in self._grown if other != name)][:_SPOT_CHECKS]
-                for event in map(Event.read, filter(None, map(from_json, lines))):
-                    if event.id and event.type and (self._like is None or event.session == self._like.session):
-                        yield event
+                events = [event for event in map(Event.read, from_json_lines(lines)) if event.id and event.type]
+                yield [event for event in events if event.session == self._like.session] if self._like else events
             if self._stamp and _is_left(segment, self._stamp[1]):
                 segment.retire()
         except OSError:  # ESTALE, or pruned just now

@@ -3,9 +3,12 @@
 import os
 import sys
 import unicodedata
-from typing import Sequence
 
 from ..core.wording import plain
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 _RED, _GREEN, _YELLOW, _DIM = "31", "32", "1;33", "2"
 _COLOURS = {

@@ -18,20 +18,21 @@ class Vigil:
         self._next_look = 0.0
         self._beats: "dict[str, tuple[float, int]]" = {}  # each marker's time, and how often it was found so
 
-    def end_the_lost(self, tracker: Tracker) -> "list[Event]":
-        """Returns the events that it has added to the journal. Called ten times a second."""
+    def end_the_lost(self, tracker: Tracker) -> bool:
+        """In the journal and in the tracker. Returns whether there were any. Called ten times a second."""
         if time.monotonic() < self._next_look:
-            return []
+            return False
         self._next_look = time.monotonic() + _EVERY_SECONDS
         before, self._beats = self._beats, {}
-        ends = []
+        found = False
         for origin in tracker.open_sessions():
             with contextlib.suppress(OSError):  # no marker means no watcher, and so nothing to go by
                 if origin.pid and self._is_lost(origin, before):
                     end = watcher.sequel(origin, events.ENDED).but(killed=True)
                     publisher.publish(end, home.settings(), may_wait=False)
-                    ends.append(end)
-        return ends
+                    tracker.feed(end, end.time)
+                    found = True
+        return found
 
     def _is_lost(self, origin: Event, before: "dict[str, tuple[float, int]]") -> bool:
         """A pid alone proves nothing: the agent may be in a container. Another node's clock is never trusted."""

@@ -3,7 +3,7 @@
 import sys
 
 from ...core.errors import TailbellError
-from ...core.events import Event
+from ...core.events import ANSWERED, Event
 from ...core.records import Record, from_json, to_json
 from ...core.settings import Settings
 from .. import home, place, system
@@ -63,9 +63,10 @@ class Agent:
         """Says whose event it is."""
         if not session:
             raise TailbellError(f"a payload from {self.label} names no session")
-        event.agent, event.label, event.session = self.name, self.label, session
-        event.project, event.folder = place.locate(cwd, launched_in)
-        event.place = place.window()
+        event.agent, event.session = self.name, session
+        if event.type != ANSWERED:  # the commonest event, and never the cause of a notice
+            event.label, event.place = self.label, place.window()
+            event.project, event.folder = place.locate(cwd, launched_in)
         return event
 
 
