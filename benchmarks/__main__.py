@@ -13,6 +13,7 @@ GROUPS = {
     "agents": hooks.each_agent,
     "local": latency.on_one_machine,
     "ssh": latency.over_ssh,
+    "attach": latency.attaching,
     "channels": latency.channels,
     "idle": idle.beside_the_agent,
     "listener": idle.listener,

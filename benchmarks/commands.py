@@ -11,6 +11,7 @@ from tests.rigs import programs
 from tests.rigs.waiting import until
 
 from .bench import medians, pythons, report, wall_ms
+from .latency import loopback_services
 
 _TURN = ("started", "blocked", "answered", "stopped", "interrupted")
 
@@ -111,6 +112,8 @@ def with_a_month_of_history(bench):
     host.use_python(programs.python36())
     others = ("config", "run -- true", "dismiss", "doctor", "install --no-service --no-trial", "install cluster")
     _time_commands("Other commands", laptop, others)
+    laptop.env |= loopback_services(bench)
+    _time_commands("Set-up", laptop, ("completion bash", "phone", "register --approve --tools Edit"))
 
 
 def with_large_inputs(bench):

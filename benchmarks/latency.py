@@ -1,18 +1,24 @@
 """From the start of a hook to the call that a notification daemon or a service gets."""
 
 import json
+import os
+import pty
 import queue
 import random
 import re
+import select
 import statistics
 import subprocess
 import sys
 import threading
 import time
+import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.rigs import programs
 from tests.rigs.desktop import Desktop
+from tests.rigs.sshd import log_in
+from tests.rigs.terminal import Terminal
 from tests.rigs.waiting import until
 
 from .bench import hook, medians, report, spawn
@@ -85,6 +91,21 @@ def over_ssh(bench):
     report("The same over SSH, median and p99", measured, "100 and 250 ms", median <= 100 and p99 <= 250)
 
 
+def attaching(bench):
+    laptop = bench.machine("laptop")
+    bench.host_of(laptop)
+    listener, delays = laptop.listen(), []
+    for times in range(1, 11):
+        listener.ready("cluster", times)
+        laptop.execute("ssh", "-F", laptop.ssh_config, "-O", "exit", "cluster")
+        time.sleep(random.uniform(1, 1.5))
+        log_in(laptop)
+        started = time.monotonic()
+        listener.ready("cluster", times + 1)
+        delays.append(time.monotonic() - started)
+    report("From a new SSH master to `ready`, worst of 10", f"{max(delays):.2f} s", "2 s", max(delays) <= 2)
+
+
 def loopback_services(bench, on_post=lambda: None):
     """The settings for one server that accepts what any channel posts."""
 
@@ -122,4 +143,21 @@ def channels(bench):
         return watch.ms(*hook(machine.session(TAILBELL_CHANNELS=name), "StopFailure"))
 
     delay = medians(9, **{name: lambda name=name: through(name) for name in ("ntfy", "slack", "discord", "feishu")})
-    report("Hook start to a channel's request", "; ".join(f"{name} {ms:.0f} ms" for name, ms in delay.items()))
+    pane = Terminal(machine, "sleep", "600")
+    inside = {"TMUX": f"{pane.socket},0,0", "TMUX_PANE": "%0", "TERM": "screen"}
+    ours, theirs = pty.openpty()
+    attach = ("tmux", "-S", pane.socket, "attach")
+    machine.start(*attach, env={"TERM": "xterm-kitty"}, stdin=theirs, stdout=theirs, start_new_session=True)
+    time.sleep(1)
+
+    def to_terminal(name):
+        project = uuid.uuid4().hex[:8]
+        started, _ = spawn(*hook(machine.session(project, TAILBELL_CHANNELS=name, **inside), "StopFailure"))
+        seen = b""
+        while project.encode() not in seen:
+            assert select.select([ours], [], [], 20)[0]
+            seen += os.read(ours, 1 << 16)
+        return (time.time() - started) * 1000
+
+    delay |= medians(9, **{name: lambda name=name: to_terminal(name) for name in ("terminal", "tmux")})
+    report("Hook start to a channel's message", "; ".join(f"{name} {ms:.0f} ms" for name, ms in delay.items()))

@@ -104,7 +104,7 @@ def build_parser(modules: "dict[str, ModuleType | None]") -> "argparse.ArgumentP
         epilog=_EXAMPLES,
         formatter_class=layout,
     )
-    parser.add_argument("--version", action="version", version=f"tailbell {__version__}")
+    parser.add_argument("-V", "--version", action="version", version=f"tailbell {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name in modules or COMMANDS:
         module = modules.get(name)

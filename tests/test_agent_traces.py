@@ -74,7 +74,8 @@ def test_rings_as_listed(name):
         assert shown == pytest.approx(each["at"] + each.get("wait", 0), abs=0.02)
         assert gone == (pytest.approx(each["gone"], abs=0.02) if "gone" in each else None)
     assert [notice.kind for notice, _, _ in rings(events, 0)].count("done") == expected["finishes"]
-    assert all((event.agent, event.project) == (name.partition("-")[0], "proj") for event in events)
+    assert all(event.agent == name.partition("-")[0] for event in events)
+    assert all(event.project == ("" if event.type == "answered" else "proj") for event in events)
 
 
 @pytest.mark.parametrize("name", ["codex-permission", "gemini-permission", "qwen-permission", "copilot-minimal-config"])

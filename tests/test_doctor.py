@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -71,6 +72,15 @@ def test_a_dead_interpreter_path_is_flagged(installed):
 def test_a_host_named_in_the_config_is_checked_too(installed, cluster):
     installed.configure(hosts="cluster")
     assert ("cluster", "ssh") in broken(installed)
+
+
+def test_a_login_service_that_starts_a_copy_which_is_gone(installed):
+    Desktop(installed)
+    installed.run("install")
+    assert broken(installed) == {}
+    (entry,) = installed.home.glob(".config/autostart/*")
+    entry.write_text(entry.read_text().replace(sys.executable, "/store/1.0/python"))
+    assert "tailbell install" in broken(installed)["local", "login service"]
 
 
 def test_no_listener(installed):

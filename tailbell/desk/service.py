@@ -47,6 +47,10 @@ def uninstall(changes: Changes) -> None:
     screen.uninstall_backends(changes, home.settings())
 
 
+def is_installed() -> bool:
+    return any(manager.stored() for manager in _managers())
+
+
 def problem() -> str | None:
     """Why the listener will not start at the next login, with the fix."""
     manager = next((each for each in _managers() if each.stored()), None)

@@ -22,15 +22,16 @@ def show_directly(notice: Notice, settings: Settings) -> None:
         screen.show(Wording(settings).banner(notice))
 
 
-def await_listener(notice_id: str) -> None:
-    """Returns once the running listener has shown the notice."""
+def await_listener(notice_id: str) -> float:
+    """Returns once the running listener has shown the notice, with the time at which it got it."""
     with closing(Store()) as store:
         if not within(_DEADLINE_SECONDS, lambda: store.entry(notice_id) is not None):
             raise UndeliveredError(f"the listener did not get it within {_DEADLINE_SECONDS:.0f} s")
         within(_RETRY_SECONDS, lambda: (entry := store.entry(notice_id)) is None or entry.outcome != HELD)
         entry = store.entry(notice_id)
-    if entry and entry.outcome != RANG:
-        raise UndeliveredError(f"the listener did not show it: {entry.reason}")
+    if not entry or entry.outcome != RANG:
+        raise UndeliveredError(f"the listener did not show it: {entry and entry.reason}")
+    return entry.time
 
 
 def await_listener_start() -> bool:

@@ -1,6 +1,7 @@
 """Checks this machine as the host side does, then the listener, and each host through SSH."""
 
 import argparse
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -8,6 +9,7 @@ from contextlib import closing
 from ...core.errors import TailbellError
 from ...core.records import from_json
 from ...core.settings import Settings
+from ...core.wording import plain
 from ...host import board, findings, home, quiet
 from ...host import trial as host_trial
 from ...host.commands import doctor as host_doctor
@@ -27,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     found, notice = host_doctor.examine(arguments.test)
     found += _check_desk(settings, listening)
     if notice and listening:
-        found.append(_await_banner(notice.id))
+        found.append(_await_banner(notice.id, notice.time))
     elif notice:
         host_trial.retract(notice)
         found.append(timed("test screen", "shown, with no listener,", lambda: trial.show_directly(notice, settings)))
@@ -51,8 +53,10 @@ def _check_desk(settings: Settings, listening: bool) -> Iterator[Finding]:
         yield ok("listener", f"running; its log is {paths.LOG}")
     else:
         yield broken("listener", "not running", "tailbell install, or in a terminal: tailbell listen")
-    problem = service.problem()
-    yield note("login service", problem) if problem else ok("login service", "the listener starts at login")
+    if problem := service.problem():
+        yield (broken if service.is_installed() else note)("login service", problem)
+    else:
+        yield ok("login service", "the listener starts at login")
     try:
         with closing(Screen(settings, on_click=lambda _: None)) as screen:
             if reason := screen.check():
@@ -94,6 +98,7 @@ def _check_host(alias: str, settings: Settings, link: LinkStatus | None, test: b
     except TailbellError as error:
         yield broken("ssh", str(error), f"tailbell connect {alias}")
         return
+    answered_at = time.time()
     yield ok("ssh", "a connection is open")
     if link:
         yield _check_link(link)
@@ -104,9 +109,16 @@ def _check_host(alias: str, settings: Settings, link: LinkStatus | None, test: b
         return
     for finding in (Finding.read(each) for each in checks if isinstance(each, dict)):
         yield finding.but(fix=finding.fix.replace("tailbell install", f"tailbell install {alias}"))
-    if isinstance(notice_id := answer.get("test_notice"), str):
-        yield _await_banner(ascii(notice_id)[1:-1]) if link else broken("test screen", "no listener got it")
+    test_id, test_age = answer.get("test_id"), answer.get("test_age")
+    if isinstance(test_id, str) and isinstance(test_age, float):
+        # By its age, since the two clocks differ.
+        banner = _await_banner(plain(test_id), answered_at - test_age) if link else None
+        yield banner or broken("test screen", "no listener follows this host")
 
 
-def _await_banner(notice_id: str) -> Finding:
-    return timed("test screen", "the listener confirmed its banner", lambda: trial.await_listener(notice_id))
+def _await_banner(notice_id: str, sent_at: float) -> Finding:
+    try:
+        delay = trial.await_listener(notice_id) - sent_at
+    except TailbellError as error:
+        return broken("test screen", str(error))
+    return ok("test screen", f"shown; from the hook to the listener took about {max(1, delay * 1000):.0f} ms")

@@ -8,6 +8,7 @@ examples:
 """
 
 import argparse
+import time
 
 from ...core.errors import TailbellError
 from ...core.notices import Notice
@@ -23,7 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     found, notice = examine(arguments.test)
-    return findings.report(found, arguments.json, test_notice=notice and notice.id)
+    test = {"test_id": notice.id, "test_age": time.time() - notice.time} if notice else {}
+    return findings.report(found, arguments.json, **test)
 
 
 def examine(test: bool) -> "tuple[list[findings.Finding], Notice | None]":
