@@ -10,6 +10,7 @@ import select
 import statistics
 import subprocess
 import sys
+import termios
 import threading
 import time
 import uuid
@@ -146,8 +147,15 @@ def channels(bench):
     pane = Terminal(machine, "sleep", "600")
     inside = {"TMUX": f"{pane.socket},0,0", "TMUX_PANE": "%0", "TERM": "screen"}
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
     attach = ("tmux", "-S", pane.socket, "attach")
-    machine.start(*attach, env={"TERM": "xterm-kitty"}, stdin=theirs, stdout=theirs, start_new_session=True)
+    machine.start(
+        *attach,
+        env={"TERM": "xterm-256color", "TERM_PROGRAM": "ghostty"},
+        stdin=theirs,
+        stdout=theirs,
+        start_new_session=True,
+    )
     time.sleep(1)
 
     def to_terminal(name):

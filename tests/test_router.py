@@ -187,8 +187,11 @@ def test_many_old_messages_become_one_summary(desk):
 def test_an_outage_that_began_in_quiet_hours_is_announced_after_them(desk):
     desk.restart("TAILBELL_KINDS=question")
     desk.hold = "quiet hours"
-    desk.stands(desk.notice("outage", "info", host="cluster", silent=True), home="outages")
+    outage = desk.notice("outage", "info", host="cluster", silent=True)
+    desk.stands(outage, home="outages")
     desk.wait(900)
+    desk.router.distrust()  # the laptop slept
+    desk.stands(outage, home="outages")
     desk.hold = None
     desk.wait(1)
     assert desk.titles == ["No link to cluster"]

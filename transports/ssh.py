@@ -34,7 +34,7 @@ def run(desk: Desk) -> None:
             for alias in wanted:
                 if alias not in followed:
                     followed[alias] = _Host(desk, resolver, alias)
-                riders = {host.riding: name for name, host in followed.items()}
+                riders = {host.riding: name for name, host in followed.items() if name != alias}
                 followed[alias].tend(expected.get(alias), riders)
             if desk.stopping.wait(_TICK_SECONDS):
                 return
@@ -71,6 +71,7 @@ class _Host:
             if link := self._link:
                 link.tend()
             return
+        self.riding = None
         if self._desk.follower_of(self._shared_home):
             return
         if lock.is_listening(self._alias):
@@ -114,7 +115,7 @@ class _Host:
     def _ride(self, master: Master) -> None:
         self._link = link = Link(self._desk, self._alias, master)
         error = link.follow()
-        self._link = self.riding = self._status = None
+        self._link = self._status = None
         verdict = error.verdict if isinstance(error, NoSessionError) else ""
         if isinstance(error, SharedHomeError):
             self._shared_home = error.home

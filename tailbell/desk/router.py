@@ -59,7 +59,8 @@ class Router:
     def update(self, feed: Feed, first_start: bool = False) -> None:
         snapshot, now = feed.snapshot, self._clock()
         listed = self._listed.get(feed.home, set())
-        if snapshot.after_gap or feed.home not in self._listed:
+        is_catch_up = snapshot.after_gap or feed.home not in self._listed
+        if is_catch_up:
             listed |= self._recall(feed.home)
         self._listed[feed.home] = set(snapshot.notices)
         self._retire(listed - snapshot.notices.keys())
@@ -67,7 +68,7 @@ class Router:
             if notice.id in self._arrivals:
                 self._arrivals[notice.id].notice, self._arrivals[notice.id].feed = notice, feed
                 continue
-            if notice.id in listed and not snapshot.after_gap:
+            if notice.id in listed and not is_catch_up:
                 continue
             known = self._standing.get(notice.id) or self._store.entry(notice.id)
             if known and known.handle and notice.kind in events.PROMPT_KINDS and self._screen.has_lost(known.handle):
@@ -80,8 +81,9 @@ class Router:
         self.tick()
 
     def distrust(self, source: str | None = None) -> None:
-        """What is held back from that home, or from any, may be stale. Its next catch-up brings back what is not."""
+        """What is held back from that home, or from any, may be stale. Its next feed brings back what is not."""
         self._arrivals = {key: each for key, each in self._arrivals.items() if source not in (None, each.feed.home)}
+        self._listed = {each: ids for each, ids in self._listed.items() if source not in (None, each)}
 
     def has_heard_of(self, notice_id: str) -> bool:
         return notice_id in self._standing
@@ -135,7 +137,7 @@ class Router:
             if old:
                 self._summarise(old, set(), now)
             return
-        waited = [now - arrival.at for arrival in fresh]
+        waited = [abs(now - arrival.at) for arrival in fresh]
         is_over = min(waited) >= _BURST_LULL_SECONDS or max(waited) >= BURST_SECONDS
         if is_over and self._summarise(arrivals, self._burst, now):
             self._recent |= {arrival.notice.id: now for arrival in fresh}
