@@ -145,7 +145,11 @@ def channels(bench):
 
     delay = medians(9, **{name: lambda name=name: through(name) for name in ("ntfy", "slack", "discord", "feishu")})
     pane = Terminal(machine, "sleep", "600")
-    inside = {"TMUX": f"{pane.socket},0,0", "TMUX_PANE": "%0", "TERM": "screen"}
+    inside = {
+        "TMUX": pane.tmux("display", "-p", "#{socket_path},#{pid},0").strip(),
+        "TMUX_PANE": "%0",
+        "TERM": "screen",
+    }
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 100))
     attach = ("tmux", "-S", pane.socket, "attach")

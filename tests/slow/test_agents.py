@@ -150,7 +150,7 @@ def test_codex_is_known_to_be_trusted_and_its_daemons_terminal_is_not(laptop):
 
     scene.agent.run("RUN:touch")
     scene.rings("permission", "done", "done")
-    assert [event["unattended"] for event in scene.journal() if event["type"] == "blocked"] == [False, True]
+    assert [event.get("unattended", False) for event in scene.journal() if event["type"] == "blocked"] == [False, True]
 
     # The tool's hook leaves this payload, larger than a pipe, unread.
     scene.agent.arguments = ("--sandbox", "danger-full-access")
