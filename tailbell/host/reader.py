@@ -142,10 +142,11 @@ def _stamp() -> "tuple[int, float] | None":
         os.listdir(home.JOURNAL)
         status = os.stat(home.JOURNAL)
     except OSError:
-        # NFS remembers for a minute that a name is missing, unless the folder above is opened.
+        # NFS remembers that a name is missing until it sees the folder above change. With whole-second
+        # timestamps it may never see that, so the folder is touched as well as opened.
         with contextlib.suppress(OSError):
             _revalidate(home.USER)
-            _revalidate(home.ROOT)
+            os.utime(home.ROOT)
         return None
     return status.st_ino, status.st_mtime
 
