@@ -40,6 +40,7 @@ class Reader:
         self._settled_at = 0.0  # the same, as of the latest that is sure to be whole
         self._second_look = self._last_second_look = _NEVER
         self._next_spot_check = time.monotonic() + _SPOT_CHECK_SECONDS
+        self._next_search = 0.0
         self._unchecked: "list[str]" = []
         self._grown: "list[str]" = []
         self._retries: "dict[str, tuple[float, float]]" = {}  # when, and after how long a wait
@@ -66,6 +67,9 @@ class Reader:
         before = self._stamp
         self._stamp = stamp = _stamp()
         if stamp is None:
+            if now >= self._next_search:
+                self._next_search = now + _SECOND_LOOK_SECONDS
+                _search_for_journal()
             return
         touched = stamp[1]
         is_precise = touched % 1 != 0
@@ -142,13 +146,23 @@ def _stamp() -> "tuple[int, float] | None":
         os.listdir(home.JOURNAL)
         status = os.stat(home.JOURNAL)
     except OSError:
-        # NFS remembers that a name is missing until it sees the folder above change. With whole-second
-        # timestamps it may never see that, so the folder is touched as well as opened.
+        # NFS remembers for a minute that a name is missing, unless the folder above is opened.
         with contextlib.suppress(OSError):
             _revalidate(home.USER)
-            os.utime(home.ROOT)
+            _revalidate(home.ROOT)
         return None
     return status.st_ino, status.st_mtime
+
+
+def _search_for_journal() -> None:
+    """With whole-second timestamps, NFS may go on for good denying a name made in the second that it was missed."""
+    for folder in (home.ROOT, home.JOURNAL):
+        parent, name = os.path.split(folder)
+        with contextlib.suppress(OSError):
+            if not os.path.isdir(folder):
+                _revalidate(parent, drop_cache=True)
+                if name in os.listdir(parent):
+                    os.mkdir(folder, 0o700)  # fails, but only after asking the server
 
 
 def _revalidate(folder: str, drop_cache: bool = False) -> float:
