@@ -27,8 +27,8 @@ FILES = {
     "cursor": ".cursor/hooks.json",
     "aider": ".aider.conf.yml",
 }
-_COMMON = {"session_id": "k7", "cwd": "/work/heron"}
-CURSOR = {"conversation_id": "k7", "cursor_version": "2.4", "workspace_roots": ["/work/heron"]}
+_COMMON = {"session_id": "k7", "cwd": "/proj/heron"}
+CURSOR = {"conversation_id": "k7", "cursor_version": "2.4", "workspace_roots": ["/proj/heron"]}
 STOPS = {
     "codex": _COMMON | {"hook_event_name": "Stop"},
     "gemini": _COMMON | {"hook_event_name": "AfterAgent", "prompt_response": "I need your approval."},
@@ -224,7 +224,7 @@ def test_any_tool_can_ring_through_the_generic_event(laptop):
     listener, tool = laptop.listen(), laptop.start("sleep", "600")
 
     def send(event):
-        payload = {"event": event, "agent": "make", "session": "k7", "cwd": "/work/heron", "pid": tool.pid}
+        payload = {"event": event, "agent": "make", "session": "k7", "cwd": "/proj/heron", "pid": tool.pid}
         assert laptop.run("hook", "generic", input=json.dumps(payload | {"message": "CANARY"})).stdout == ""
 
     send("question")

@@ -42,7 +42,7 @@ def subscribed(server, output):
 def test_a_prompt_is_pushed_from_python_36_and_cleared_by_its_answer(host_side, private):
     private.serve(host_side, channels="ntfy", ntfy_topic=TOPIC, preview=1, min_seconds=0)
     phone, session = Phone(private, TOPIC), host_side.session().with_process()
-    session.cwd = "/work/✅ 雨燕"
+    session.cwd = "/proj/✅ 雨燕"
     session.prompt().ask("echo CANARY-41")
     prompt = phone.got()
     assert (prompt["title"], prompt["priority"]) == ("✅ 雨燕: needs your permission", 4)

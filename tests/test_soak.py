@@ -49,7 +49,7 @@ class Soak:
     def send(self, session, event, **fields):
         """From the session's own node."""
         self.sent += 1
-        session.cwd = f"/work/p{self.sent}"
+        session.cwd = f"/proj/p{self.sent}"
         on_node = f"hostname node{self.sessions.index(session) % NODES}; {session.command(event)}"
         payload = json.dumps(session.payload(event, tool_name="Bash", **fields))
         done = self.host.execute(programs.debian("unshare"), "-u", "sh", "-c", on_node, input=payload, env=session.env)

@@ -11,7 +11,7 @@ from .waiting import until
 
 
 def tell(machine, message="sentinel", project="heron", **options):
-    payload = {"event": "info", "agent": "make", "message": message, "cwd": f"/work/{project}"}
+    payload = {"event": "info", "agent": "make", "message": message, "cwd": f"/proj/{project}"}
     machine.run("hook", "generic", input=json.dumps(payload), **options)
 
 
