@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -59,7 +60,8 @@ def laptop(new_machine):
 
 @pytest.fixture
 def installed(laptop):
-    """A laptop with Claude Code's hooks registered."""
+    """A laptop with Claude Code's hooks registered, which the Python under test runs."""
+    laptop.use_python(sys.executable)
     laptop.install()
     return laptop
 

@@ -30,6 +30,11 @@ def edit_settings(machine, **changes):
     machine.write(SETTINGS, json.dumps(json.loads(machine.files()[SETTINGS]) | changes))
 
 
+def damage_code(machine):
+    shutil.rmtree(machine.home / ".tailbell/lib/bundles")
+    machine.write(".tailbell/lib/tailbell/host/hook.py", "?")
+
+
 def block_journal(machine):
     shutil.rmtree(machine.home / ".tailbell/journal", ignore_errors=True)
     machine.write(".tailbell/journal", "")
@@ -41,7 +46,7 @@ FAULTS = {
     "settings torn": (lambda m: m.write(SETTINGS, "{,"), "Claude Code", "line 1, column 2"),
     "script gone": (lambda m: (m.home / ".tailbell/hook.sh").unlink(), "files", "tailbell install"),
     "open folder": (lambda m: (m.home / ".tailbell").chmod(0o755), "files", "chmod 700"),
-    "code damaged": (lambda m: m.write(".tailbell/lib/tailbell/bundle.py", "?"), "journal", "tailbell install"),
+    "code damaged": (damage_code, "journal", "tailbell install"),
     "journal blocked": (block_journal, "journal", "Not a directory"),
     "hook failed": (lambda m: m.run("hook", "claude", input="?"), "failures", "not a JSON object"),
     "python broken": (lambda m: m.use_python(m.bin / "false"), "python", "does not start"),

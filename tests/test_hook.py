@@ -134,7 +134,7 @@ def test_in_the_terminal_a_tool_call_starts_no_python_while_nothing_waits(instal
 
 
 @pytest.mark.parametrize("event", ["UserPromptSubmit", "Stop", "PostToolUse"])
-def test_the_hook_imports_no_module_of_the_standard_library_that_is_written_in_python(installed, event):
+def test_the_hook_imports_nothing_but_its_bundle_and_modules_written_in_c(installed, event):
     log = installed.root / "imports"
     installed.script("tracing", f'#!/bin/sh\nexec "{sys.executable}" -X importtime "$@" 2>"{log}"\n')
     installed.write(".tailbell/python", f"{installed.bin}/tracing\n")
@@ -144,8 +144,32 @@ def test_the_hook_imports_no_module_of_the_standard_library_that_is_written_in_p
     session.send(event, tool_name="Bash")
     at_start = installed.execute(sys.executable, "-IS", "-X", "importtime", "-c", "pass").stderr
     ours, bare = ({line.split()[-1] for line in text.splitlines()} for text in (log.read_text(), at_start))
-    assert "tailbell.host.hook" in ours
-    assert {name for name in ours - bare if not name.startswith(("tailbell", "_"))} <= set(sys.builtin_module_names)
+    assert len(journal(installed)) == 1
+    assert {name for name in ours - bare if not name.startswith("_")} <= set(sys.builtin_module_names)
+
+
+@pytest.mark.parametrize("kept", [0, 1000])
+def test_a_bundle_that_was_cut_short_does_not_lose_the_event(installed, kept):
+    (bundle,) = installed.home.glob(".tailbell/lib/bundles/claude.*")
+    os.truncate(bundle, kept)
+    installed.session().stop()
+    assert len(journal(installed)) == 1
+
+
+def test_a_bundle_works_where_the_home_is_mounted_elsewhere(installed):
+    installed.env["HOME"] = str(installed.home.rename(installed.root / "elsewhere"))
+    installed.home = installed.root / "elsewhere"
+    listener, session = installed.listen(), installed.session().with_process()
+    session.set_status("waiting", time.time()).ask()
+    show = listener.shown()
+    session.set_status("busy", time.time())
+    listener.withdrawn(show)  # by the courier, whose modules are not in the bundle
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not os.path.exists("/usr/bin/python3"), reason="needs Linux's python3")
+def test_on_linux_hooks_run_the_systems_python(laptop):
+    laptop.install()
+    assert laptop.files()[".tailbell/python"].decode().strip() in spawn.SYSTEM_PYTHONS
 
 
 def test_the_status_file_withdraws_a_prompt_and_nothing_outlives_the_agent(installed):

@@ -167,7 +167,7 @@ def test_a_segment_made_anew_at_the_same_size_is_read():
 def test_stale_handles_only_delay_an_event(monkeypatch, clock, call, seconds):
     """Raised here by a stand-in. tests/slow/test_nfs.py has real ones."""
 
-    def stale(*_):
+    def stale(*_, **__):
         raise OSError(errno.ESTALE, "Stale file handle")
 
     following = reader.Reader()

@@ -83,13 +83,10 @@ class Record:
     @classmethod
     def read(cls, raw: "dict[str, Any]") -> "Self":
         """Builds a record from untrusted JSON. Unknown, ill-typed and absurd fields are dropped."""
-        record = cls.__new__(cls)
         if cls._allowed.issuperset(zip(raw, map(type, raw.values()))):  # the usual case, at C's speed
-            record.__dict__ = fields = raw.copy()
+            fields = raw.copy()
         else:
-            record.__dict__ = fields = {
-                name: value for name, value in raw.items() if (name, type(value)) in cls._allowed
-            }
+            fields = {name: value for name, value in raw.items() if (name, type(value)) in cls._allowed}
         for name in cls._compound_or_number.intersection(fields):
             value = fields[name]
             if type(value) is dict:
@@ -97,4 +94,6 @@ class Record:
                     fields[name] = {key: text for key, text in value.items() if type(text) is str}
             elif not -_LARGEST_NUMBER < value < _LARGEST_NUMBER:
                 del fields[name]
+        record = cls.__new__(cls)
+        record.__dict__ = fields
         return record

@@ -59,7 +59,10 @@ _JOB_ENDS = {
 
 def plain(text: str, limit: int = _MAX_BODY) -> str:
     """One line with nothing in it that a terminal or a notification daemon would act on."""
-    line = " ".join("".join(char if char.isprintable() else " " for char in text[: limit * 4]).split())
+    text = text[: limit * 4]
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else " " for char in text)
+    line = " ".join(text.split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 

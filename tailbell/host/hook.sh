@@ -19,10 +19,12 @@ python=
 [ -r "$HOME/.tailbell/python" ] && IFS= read -r python <"$HOME/.tailbell/python"
 for python in "$python" /usr/libexec/platform-python /usr/bin/python3 python3 python; do
     [ -x "$python" ] || command -v "$python" >/dev/null || continue
-    exec "$python" -I -S -c 'import sys
+    exec "$python" -I -S -c 'import marshal, sys
 sys.path.insert(0, sys.argv[1])
-from tailbell import bundle
-bundle.use()
+try:
+    exec(*marshal.loads(open(f"{sys.argv[1]}/bundles/{sys.argv[2]}.{sys.implementation.cache_tag}", "rb", 0).read()))
+except (OSError, EOFError, ValueError):
+    pass  # it only saves time: see bundle.py
 from tailbell.host.'"$module"' import main
 main(*sys.argv[2:])' "$library" "$agent" "$PPID"
 done

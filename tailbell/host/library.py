@@ -3,16 +3,14 @@
 Hooks never run from a virtual environment or a clone, so those can be upgraded, moved or deleted.
 """
 
-import contextlib
 import os
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
-from .. import __version__, bundle
-from . import files, home, processes, spawn, system
+from .. import __version__
+from . import bundle, files, home, processes, spawn, system
 from .files import Changes
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -20,7 +18,9 @@ LAUNCHER = home.USER + "/.local/bin/tailbell"
 _LAUNCHER_TEXT = f"""\
 #!/bin/sh
 # tailbell's host side, written by `tailbell install`.
-for python in "$(cat "$HOME/.tailbell/python" 2>/dev/null)" {" ".join(spawn.PYTHONS)}; do
+python=
+[ -r "$HOME/.tailbell/python" ] && IFS= read -r python <"$HOME/.tailbell/python"
+for python in "$python" {" ".join(spawn.PYTHONS)}; do
     command -v "$python" >/dev/null || continue
     exec "$python" -I -S -c 'import sys
 sys.path.insert(0, sys.argv.pop(1))
@@ -55,20 +55,22 @@ def copy(changes: Changes) -> bool:
     if not changes.dry_run:
         home.make_folder(home.LIBRARY)
         os.chmod(home.ROOT, 0o700)
+    outdated = [name for name in wanted if files.read_text(f"{home.LIBRARY}/{name}") != wanted[name]]
+    if outdated and not changes.dry_run:
+        shutil.rmtree(bundle.FOLDER, ignore_errors=True)
     # The version last: a copy that was cut short is then made again.
-    names = sorted(wanted, key=lambda name: name == "tailbell/__init__.py")
-    changed = [changes.write(f"{home.LIBRARY}/{name}", wanted[name]) for name in names]
+    outdated.sort(key=lambda name: name == "tailbell/__init__.py")
+    changed = [changes.write(f"{home.LIBRARY}/{name}", wanted[name]) for name in outdated]
     for path in Path(home.LIBRARY).glob("**/*.py"):
         if path.relative_to(home.LIBRARY).as_posix() not in wanted:
             changed.append(changes.remove(str(path)))
     changed.append(changes.write(home.HOOK_SCRIPT, wanted["tailbell/host/hook.sh"]))
     if not starts(recorded_python()):
-        python = next(filter(starts, [_interpreter(), *filter(None, map(shutil.which, spawn.PYTHONS))]), _interpreter())
-        changed.append(changes.write(home.INTERPRETER, python + "\n"))
+        changed.append(changes.write(home.INTERPRETER, _best_python() + "\n"))
     if sys.platform == "darwin":
         changed.append(changes.write(home.NODE, system.hostname() + "\n"))
-    if not changes.dry_run and (any(changed) or not _bundles()):
-        _compile()
+    if not changes.dry_run:  # if this fails, hooks are only slower
+        processes.output(*spawn.command(bundle.__name__, "make", recorded_python(), home.LIBRARY), seconds=60)
     return any(changed)
 
 
@@ -83,27 +85,15 @@ def starts(python: str) -> bool:
     return processes.output(python, "-I", "-S", "-c", check, seconds=30, env=bare) is not None
 
 
-def _bundles() -> "list[Path]":
-    return list(Path(home.LIBRARY, "tailbell").glob("*" + bundle.SUFFIX))
+def _best_python() -> str:
+    """On Linux the system's comes first: it is on the node's own disk, and outlasts any conda or pyenv.
 
-
-def _compile() -> None:
-    """If this fails, hooks are only slower."""
-    for stale in _bundles():
-        stale.unlink()
-    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-        subprocess.call(
-            spawn.command(bundle.__name__, "make", recorded_python(), home.LIBRARY),
-            stderr=subprocess.DEVNULL,
-            timeout=60,
-        )
-
-
-def _interpreter() -> str:
-    """This Python, but outside its virtual environment, which may be deleted."""
+    Then this one, but outside its virtual environment, which may be deleted.
+    """
     in_venv = sys.prefix != sys.base_prefix
-    base = getattr(sys, "_base_executable", sys.executable) if in_venv else sys.executable
-    return Path(base).as_posix()
+    own = Path(getattr(sys, "_base_executable", sys.executable) if in_venv else sys.executable).as_posix()
+    names = [*(spawn.SYSTEM_PYTHONS if sys.platform == "linux" else ()), own, *spawn.PYTHONS]
+    return next(filter(starts, filter(None, map(shutil.which, names))), own)
 
 
 def add_launcher(changes: Changes) -> "str | None":

@@ -8,6 +8,7 @@ import contextlib
 import os
 import sys
 import time
+from collections import deque
 
 from ..core.events import Event
 from ..core.records import from_json_lines
@@ -22,6 +23,7 @@ _SECOND_LOOK_SECONDS = 1.1  # some servers' timestamps count whole seconds
 _TICK_SECONDS = 0.02  # and others', ticks of the kernel's clock
 _SPOT_CHECK_SECONDS = 5.0
 _SPOT_CHECKS = 3
+_BATCH_LINES = 100
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.1, 30.0
 _NEVER = float("inf")
 
@@ -42,7 +44,7 @@ class Reader:
         self._next_spot_check = time.monotonic() + _SPOT_CHECK_SECONDS
         self._next_search = 0.0
         self._unchecked: "list[str]" = []
-        self._grown: "list[str]" = []
+        self._grown: "deque[str]" = deque(maxlen=_SPOT_CHECKS)  # the latest to have had news
         self._retries: "dict[str, tuple[float, float]]" = {}  # when, and after how long a wait
 
     def poll(self, woken: bool = False) -> "Iterator[Event]":
@@ -50,16 +52,15 @@ class Reader:
         now, has_news = time.monotonic(), False
         try:
             for names in self._worth_reading(now, woken):
-                for name in sorted(set(names)):
-                    for events in self._read(name):
-                        has_news = has_news or bool(events)
-                        yield from events
+                for events in self._events(set(names)):
+                    has_news = has_news or bool(events)
+                    yield from events
                 if has_news:
                     break
         except OSError:
             self._second_look = min(self._second_look, now + _SECOND_LOOK_SECONDS)
-        for name in sorted(name for name, (due, _) in self._retries.items() if due <= now):
-            for events in self._read(name):
+        if self._retries:
+            for events in self._events({name for name, (due, _) in self._retries.items() if due <= now}):
                 yield from events
 
     def _worth_reading(self, now: float, woken: bool) -> "Iterator[list[str]]":
@@ -120,14 +121,31 @@ class Reader:
         del self._unchecked[-_SPOT_CHECKS:]
         return [name for name in names if name in self._segments]
 
-    def _read(self, name: str) -> "Iterator[list[Event]]":
+    def _events(self, names: "set[str]") -> "Iterator[list[Event]]":
+        """Most segments are short, and lines are quicker to parse many at a time."""
+        batch: "list[bytes]" = []
+        for name in sorted(names):
+            for lines in self._read(name):
+                batch += lines
+                if len(batch) >= _BATCH_LINES:
+                    yield self._parse(batch)
+                    batch = []
+        if batch:
+            yield self._parse(batch)
+
+    def _parse(self, lines: "list[bytes]") -> "list[Event]":
+        events = [event for event in map(Event.read, from_json_lines(lines)) if event.id and event.type]
+        return [event for event in events if event.session == self._like.session] if self._like else events
+
+    def _read(self, name: str) -> "Iterator[list[bytes]]":
         _, waited = self._retries.pop(name, (0.0, 0.0))
         segment = self._segments[name]
         try:
             for lines in segment.read(f"{journal.SEGMENTS}/{name}"):
-                self._grown = [name, *(other for other in self._grown if other != name)][:_SPOT_CHECKS]
-                events = [event for event in map(Event.read, from_json_lines(lines)) if event.id and event.type]
-                yield [event for event in events if event.session == self._like.session] if self._like else events
+                if name in self._grown:
+                    self._grown.remove(name)
+                self._grown.append(name)
+                yield lines
             if self._stamp and _is_left(segment, self._stamp[1]):
                 segment.retire()
         except OSError:  # ESTALE, or pruned just now

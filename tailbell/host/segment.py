@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
 MAX_LINE_BYTES = 64 * 1024
+_BUFFER_BYTES = 4096  # by default it is the file system's block, which on NFS and Lustre is megabytes
 _TAIL_BYTES = 80  # enough to hold the last event's time
 
 
@@ -27,10 +28,11 @@ class Segment:
 
     def read(self, path: str) -> "Iterator[list[bytes]]":
         """`stat` can be a minute stale on NFS, but opening asks the server. So this reads, and trusts no size."""
-        with open(path, "rb") as file:
-            file.seek(self._offset - len(self._tail))
-            if file.read(len(self._tail)) != self._tail:
-                self._offset, self._tail, self._repeats = file.seek(0), b"", set(self._given)
+        with open(path, "rb", buffering=_BUFFER_BYTES) as file:
+            if self._tail:
+                file.seek(self._offset - len(self._tail))
+                if file.read(len(self._tail)) != self._tail:
+                    self._offset, self._tail, self._repeats = file.seek(0), b"", set(self._given)
             needle, repeats = self._needle, self._repeats
             for block in self._blocks(file):
                 lines = [line for line in block.split(b"\n") if line and needle in line and hash(line) not in repeats]
@@ -54,5 +56,8 @@ class Segment:
             start = 0 if self._tail[-1:] in (b"", b"\n") else data.find(b"\n") + 1
             consumed = data[: end or None]
             self._tail = (self._tail + consumed[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-            self._offset = file.seek(self._offset + len(consumed))
+            self._offset += len(consumed)
             yield data[start:end]
+            if len(data) < MAX_LINE_BYTES:
+                return
+            file.seek(self._offset)

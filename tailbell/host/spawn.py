@@ -9,8 +9,9 @@ from ..core.records import from_json, to_json
 from . import publisher
 from .processes import NO_WINDOW
 
+SYSTEM_PYTHONS = ("/usr/libexec/platform-python", "/usr/bin/python3")
 # Tried in this order where the interpreter that `install` recorded is gone. hook.sh has the same list.
-PYTHONS = ("/usr/libexec/platform-python", "/usr/bin/python3", "python3", "python")
+PYTHONS = (*SYSTEM_PYTHONS, "python3", "python")
 _LIBRARY = str(Path(__file__).parents[2])
 
 
