@@ -36,7 +36,8 @@ def install_package(python: str) -> bool:
 
 
 def link_command() -> None:
-    from tailbell.host import files, library
+    from tailbell.host import files
+    from tailbell.host.setup import library
 
     library.remove_launcher(files.Changes())
     if sys.platform != "win32" and not os.path.lexists(str(LINK)):

@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 
-from . import commands, hooks, idle, latency
+from . import commands, hooks, idle, jobs, latency, load
 from .bench import Bench
 
 GROUPS = {
@@ -20,6 +20,8 @@ GROUPS = {
     "catch-up": commands.catch_up,
     "commands": commands.with_a_month_of_history,
     "large": commands.with_large_inputs,
+    "load": load.as_the_journal_grows,
+    "slurm": jobs.on_slurm,
 }
 
 print(

@@ -35,10 +35,10 @@ def fill_journal(machine, events, sessions, nodes, days):
         segment.unlink()
     chance, segments, now = random.Random(1), collections.defaultdict(list), time.time()
     names = [str(uuid.UUID(int=chance.getrandbits(128), version=4)) for _ in range(sessions)]
-    turns = events // len(_TURN)
+    turns, here = events // len(_TURN), samples["started"]["host"]
     for turn in range(turns):
         number = turn * sessions // turns if nodes > 10 else chance.randrange(sessions)
-        about = {"session": names[number], "host": f"node{number % nodes}"}
+        about = {"session": names[number], "host": f"node{number % nodes}" if number % nodes else here}
         at = now - 4000 - days * 86400 * (1 - turn / turns)
         is_last = nodes > 10 and (turn + 1) * sessions // turns != number
         for step, type_ in enumerate(_TURN + ("ended",) * is_last):

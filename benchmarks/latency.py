@@ -53,7 +53,7 @@ class Stopwatch:
         return delay
 
 
-def _start_listener(laptop, *aliases):
+def start_listener(laptop, *aliases):
     laptop.start(laptop.tailbell, "listen", stderr=subprocess.DEVNULL)
     until(lambda: laptop.run("status", "--json").stdout.count('"linked"') >= len(aliases))
     time.sleep(2)
@@ -63,7 +63,7 @@ def on_one_machine(bench):
     laptop = bench.installed("laptop", sys.executable)
     watch, agentbell, baseline = Stopwatch().watch_bus(laptop), Agentbell(laptop), Baseline(laptop)
     baseline.listen(laptop)
-    _start_listener(laptop)
+    start_listener(laptop)
     payload = laptop.session().payload("Stop")
     delay = medians(
         30,
@@ -82,7 +82,7 @@ def over_ssh(bench):
     watch, host = Stopwatch().watch_bus(laptop), bench.host_of(laptop)
     baseline, payload = Baseline(host), host.session().payload("Stop")
     baseline.listen(laptop, "cluster")
-    _start_listener(laptop, "cluster")
+    start_listener(laptop, "cluster")
     samples = [(watch.prompt_ms(host), watch.ms(*baseline.hook("Stop", payload))) for _ in range(100)]
     (median, p99), (peer_median, peer_p99) = (
         (statistics.median(each), statistics.quantiles(each, n=100, method="inclusive")[-1])

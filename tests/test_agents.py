@@ -10,7 +10,7 @@ import pytest
 
 from tailbell.core.settings import Settings
 from tailbell.host import agents, home
-from tailbell.host.registration import powershell_command
+from tailbell.host.setup.hook_commands import powershell_command
 
 from .rigs import programs
 from .rigs.agents import command_lines

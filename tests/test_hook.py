@@ -62,6 +62,17 @@ def test_stdin_left_open_does_not_hold_the_agent(installed, whole, events):
         pipe.flush()
         assert hook.wait(timeout=15) == 0
     assert len(journal(installed)) == events
+    assert installed.faults() == ([] if whole else ["no whole payload came within 2 s"])
+
+
+@pytest.mark.parametrize("stuck", ["config", "key"])
+def test_a_home_that_hangs_does_not_hold_the_agent(installed, stuck):
+    """One file is read before the payload, and one after."""
+    path = installed.home / ".tailbell" / stuck
+    path.unlink(missing_ok=True)
+    os.mkfifo(path)
+    installed.session().ask()
+    assert journal(installed) == []
 
 
 @pytest.mark.parametrize("lost", [".tailbell", ".tailbell/lib", ".tailbell/hook.sh", ".tailbell/lib/tailbell/core"])

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from tailbell.host.agents.claude import HOOKS
 from tailbell.host.files import Changes
-from tailbell.host.registration import HookFile, hook_command, hook_group
+from tailbell.host.setup.hook_commands import hook_command
+from tailbell.host.setup.hook_file import HookFile, hook_group
 
 SETTINGS = ".claude/settings.json"
 LEDGER = {"hooks": [{"type": "command", "command": "lint-ledger"}]}

@@ -16,7 +16,7 @@ from tailbell.core.events import Event
 from tailbell.core.notices import Notice
 from tailbell.core.settings import Settings
 from tailbell.core.wording import Wording
-from tailbell.host import jobs
+from tailbell.host.jobs import poller
 
 from .rigs.services import Slack
 from .rigs.waiting import until
@@ -25,7 +25,7 @@ _STAND_IN = """#!/bin/sh
 echo "$*" >>"$SLURM_CONF/{name}.calls"
 . "$SLURM_CONF/{name}.answer"
 """
-_LOOK = (sys.executable, "-c", "from tailbell.host import open_jobs; open_jobs.look()")
+_LOOK = (sys.executable, "-c", "from tailbell.host.jobs import open_jobs; open_jobs.look()")
 NO_ACCOUNTING = "echo 'Slurm accounting storage is disabled' >&2; exit 1"
 
 
@@ -229,12 +229,22 @@ def test_watch_follows_a_job_once_and_names_what_it_cannot(slurm):
     assert "neither sacct nor squeue" in slurm.machine.run("watch", "7", status=1).stderr
 
 
+def test_watch_asks_slurm_once_for_all_its_jobs_and_rings_each_once(slurm):
+    job_ids = [str(number) for number in range(1, 201)]
+    slurm.says("sacct", *(f"{each}|{each}|RUNNING|00:00:05|0:0|train" for each in job_ids))
+    assert len(slurm.run("watch", *job_ids, "7").stdout.splitlines()) == 200
+    assert [len(slurm.calls(name)) for name in ("scontrol", "sacct", "squeue")] == [1, 1, 0]
+    slurm.run("watch", *job_ids)
+    slurm.says("sacct", *(f"{each}|{each}|COMPLETED|00:00:05|0:0|train" for each in job_ids))
+    assert slurm.look() == [("done", "")] * 200
+
+
 def test_slurm_is_asked_soon_after_a_submission_and_then_once_a_minute(monkeypatch):
     now, asked, open_jobs = 0, [], []
-    monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=lambda: now))
-    monkeypatch.setattr(jobs, "file_names", lambda: open_jobs)
-    monkeypatch.setattr(jobs, "_ask", lambda: asked.append(now))
-    watch = jobs.JobWatch()
+    monkeypatch.setattr(poller, "time", SimpleNamespace(monotonic=lambda: now))
+    monkeypatch.setattr(poller, "file_names", lambda: open_jobs)
+    monkeypatch.setattr(poller, "_ask", lambda: asked.append(now))
+    watch = poller.JobPoller()
     for now in range(200):
         if now >= 20:
             open_jobs.append("job.json")

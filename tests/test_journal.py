@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 from tailbell.core.events import Event
 from tailbell.core.notices import DeskState
 from tailbell.core.records import to_json
-from tailbell.host import follower, home, jobs, journal, reader, segment, system
+from tailbell.host import follower, home, journal, reader, segment, system
+from tailbell.host.jobs import poller
 
 HOUR, DAY = 3600, 86400
 
@@ -36,7 +37,7 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     clock = Clock()
-    for module in (reader, follower, jobs):
+    for module in (reader, follower, poller):
         monkeypatch.setattr(module, "time", clock)
     return clock
 

@@ -13,7 +13,8 @@ import pytest
 
 from tailbell import __version__, cli
 from tailbell.host.agents.claude import HOOKS
-from tailbell.host.registration import hook_command, hook_group
+from tailbell.host.setup.hook_commands import hook_command
+from tailbell.host.setup.hook_file import hook_group
 
 from .rigs import programs
 from .rigs.claude import NEWEST, OLDEST, Claude

@@ -9,7 +9,6 @@ import http.client
 import logging
 import os
 import socket
-import subprocess
 import urllib.parse
 import urllib.request
 from collections.abc import Iterator
@@ -20,8 +19,8 @@ from tailbell.core.errors import TailbellError
 from tailbell.core.settings import Settings
 from tailbell.core.wording import plain
 from tailbell.desk.ssh import config
+from tailbell.host import processes
 from tailbell.host.channels import PassingError
-from tailbell.host.processes import NO_WINDOW
 
 try:
     import paramiko
@@ -30,7 +29,6 @@ except ImportError:
     raise TailbellError("TAILBELL_NTFY_BASTION needs sshtunnel. Install tailbell[bastion].") from None
 
 _LOOPBACK = "127.0.0.1"
-_SECONDS = 10
 _KEY_TYPES = ("ssh-ed25519", "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521", "ssh-rsa")
 
 
@@ -51,11 +49,10 @@ class _Bastion:
 
     def __init__(self, settings: Settings) -> None:
         self.name = settings.ntfy_bastion
-        self._options: dict[str, list[str]] = {}
-        for name, _, value in (line.partition(" ") for line in _ask(*config.ssh(settings), "-G", "ssh://" + self.name)):
-            self._options.setdefault(name, []).append(value)
-        if "hostname" not in self._options:
-            raise TailbellError("ssh cannot make sense of TAILBELL_NTFY_BASTION. Use [user@]host[:port].")
+        try:
+            self._options = config.options(settings, "ssh://" + self.name)
+        except TailbellError as error:
+            raise TailbellError(f"TAILBELL_NTFY_BASTION must be [user@]host[:port]: {error}") from None
         self.address, self.user = (self._option("hostname"), int(self._option("port"))), self._option("user")
 
     def host_keys(self) -> list[Any]:
@@ -63,9 +60,10 @@ class _Bastion:
         host, port = self.address
         name = self._option("hostkeyalias") or (host if port == 22 else f"[{host}]:{port}")
         files = f"{self._option('userknownhostsfile')} {self._option('globalknownhostsfile')}".split()
-        lines = [
-            line.split() for file in files for line in _ask("ssh-keygen", "-F", name, "-f", os.path.expanduser(file))
-        ]
+        found = (
+            processes.output("ssh-keygen", "-F", name, "-f", os.path.expanduser(file), seconds=10) for file in files
+        )
+        lines = [line.split() for text in found if text for line in text.splitlines()]
         revoked = {word for line in lines if line[:1] == ["@revoked"] for word in line}
         known = {line[1]: line[2] for line in lines if len(line) > 2 and line[2] not in revoked}
         return [
@@ -82,22 +80,6 @@ class _Bastion:
 
     def _option(self, name: str) -> str:
         return self._options.get(name, [""])[0]
-
-
-def _ask(*command: str) -> list[str]:
-    try:
-        answer = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=_SECONDS,
-            creationflags=NO_WINDOW,
-            check=False,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        raise TailbellError(f"{command[0]} is not installed, or did not answer") from None
-    return answer.stdout.splitlines()
 
 
 def _start(bastion: _Bastion, far_end: tuple[str | None, int]) -> Any:

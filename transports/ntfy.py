@@ -18,6 +18,7 @@ from tailbell.core.errors import TailbellError
 from tailbell.core.notices import Notice, Snapshot
 from tailbell.core.settings import Settings
 from tailbell.core.tracker import KEEP_SECONDS, MAX_SESSIONS
+from tailbell.desk.backoff import LONGEST_SECONDS, Backoff
 from tailbell.desk.store import DOWN, LINKED, LinkStatus
 from tailbell.desk.transport import Desk, Feed, LinkGone
 from tailbell.host import faults, home
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 
 LINK = "ntfy"
 _TICK_SECONDS = 1.0
-_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 60.0
 _REFUSED_PAUSE_SECONDS = 600.0  # ntfy and sshd both ban those who keep asking
 _SETTINGS = ("NTFY_LISTEN", "NTFY_SERVER", "NTFY_TOPIC", "NTFY_TOKEN", "NTFY_BASTION", "HTTP_PROXY")
 
@@ -55,7 +55,7 @@ class _Term:
 
 def run(desk: Desk) -> None:
     """Off until TAILBELL_NTFY_LISTEN is set."""
-    pause = _SHORTEST_PAUSE_SECONDS
+    backoff = Backoff(first=2.0)
     while not desk.stopping.is_set():
         term = _Term(desk)
         if not desk.settings.ntfy_listen:
@@ -67,8 +67,7 @@ def run(desk: Desk) -> None:
                 _follow(topic, desk, term)
         except TailbellError as error:
             desk.inbox.put(LinkStatus(LINK, DOWN, faults.describe(error), fix="tailbell doctor"))
-            held_up = time.monotonic() - began > _LONGEST_PAUSE_SECONDS
-            pause = _SHORTEST_PAUSE_SECONDS if held_up else min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            pause = backoff.next(after_success=time.monotonic() - began > LONGEST_SECONDS)
             term.wait(pause if isinstance(error, PassingError | UnansweredError) else _REFUSED_PAUSE_SECONDS)
         if not desk.settings.ntfy_listen:
             desk.inbox.put(LinkGone(LINK))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from tailbell.core.errors import TailbellError
 from tailbell.desk import hosts, lock
+from tailbell.desk.backoff import LONGEST_SECONDS, Backoff
 from tailbell.desk.ssh import routes
 from tailbell.desk.ssh.discovery import Discovery, Resolver
 from tailbell.desk.ssh.link import Link, SharedHomeError, UnusableError
@@ -53,9 +54,9 @@ class _Host:
         self._link: Link | None = None
         self._retry_at: dict[Master, float] = {}
         self._stale: set[Master] = set()
-        self._attach_backoff, self._login_backoff = routes.Backoff(), routes.Backoff()
+        self._attach_backoff, self._login_backoff = Backoff(), Backoff()
         self._login_at = 0.0
-        self._shared_home = ""
+        self._shared_home = ""  # as the host itself said in this run; where it once led is no reason not to attach
         self._status: LinkStatus | None = None
         self._closed = False
         self.riding: Master | None = None
@@ -78,28 +79,14 @@ class _Host:
             self._report(LINKED, "held by tailbell connect")
             return
         try:
-            masters = routes.masters(self._alias, self._resolver.resolve(self._alias))
+            masters = self._live_masters()
         except TailbellError as error:
             self._report(DOWN, str(error), f"ssh -G {self._alias}")
             return
-        self._retry_at = {master: at for master, at in self._retry_at.items() if master in masters}
-        self._stale &= set(masters)
-        live = [master for master in masters if master not in self._stale]
-        due = [master for master in live if self._retry_at.get(master, 0) <= time.monotonic()]
-        if rider := next(filter(None, map(riders.get, live)), None):
-            if rider in self._desk.last_homes:
-                self._desk.last_homes[self._alias] = self._desk.last_homes[rider]
-                self._report(SHARED, f"the same home as {rider}")
-        elif due:
-            self.riding = due[0]
-            self._start(lambda: self._ride(due[0]))
-        elif not live and (other := self._desk.follower_of(self._desk.last_homes.get(self._alias, ""))):
-            self._report(SHARED, f"the same home as {other}")
-        elif not live and details and details.get("auto") and routes.CAN_SHARE:
-            if time.monotonic() >= self._login_at:
-                self._start(self._log_in)
-        elif not live:
-            self._report(DOWN, str((details or {}).get("refused") or "no connection is open"))
+        if masters:
+            self._attach(masters, riders)
+        else:
+            self._do_without_master(details or {})
 
     def close(self) -> None:
         self._closed = True
@@ -107,6 +94,30 @@ class _Host:
             link.end()
         if self._thread:
             self._thread.join(timeout=1)
+
+    def _live_masters(self) -> list[Master]:
+        masters = routes.masters(self._alias, self._resolver.resolve(self._alias))
+        self._retry_at = {master: at for master, at in self._retry_at.items() if master in masters}
+        self._stale &= set(masters)
+        return [master for master in masters if master not in self._stale]
+
+    def _attach(self, masters: list[Master], riders: dict[Master | None, str]) -> None:
+        due = [master for master in masters if self._retry_at.get(master, 0) <= time.monotonic()]
+        if rider := next(filter(None, map(riders.get, masters)), None):  # another name for the same connection
+            if home := self._desk.last_homes.get(rider):
+                self._desk.last_homes[self._alias] = home
+                self._report_shared(rider)
+        elif due:
+            self.riding = due[0]
+            self._start(lambda: self._ride(due[0]))
+
+    def _do_without_master(self, details: dict[str, object]) -> None:
+        if other := self._desk.follower_of(self._desk.last_homes.get(self._alias, "")):
+            self._report_shared(other)
+        elif not (details.get("auto") and routes.CAN_SHARE):
+            self._report(DOWN, str(details.get("refused") or "no connection is open"))
+        elif time.monotonic() >= self._login_at:
+            self._start(self._log_in)
 
     def _start(self, work: Callable[[], None]) -> None:
         self._thread = threading.Thread(target=work, daemon=True)
@@ -119,7 +130,7 @@ class _Host:
         verdict = error.verdict if isinstance(error, NoSessionError) else ""
         if isinstance(error, SharedHomeError):
             self._shared_home = error.home
-            self._report(SHARED, str(error))
+            self._report_shared(error.other_link)
             return
         if verdict == "stale":
             self._stale.add(master)
@@ -129,7 +140,7 @@ class _Host:
         self._report(DOWN, str(error), error.fix if isinstance(error, UnusableError) else "")
 
     def _log_in(self) -> None:
-        last_lasted = time.monotonic() - self._login_at > routes.Backoff.LONGEST
+        last_lasted = time.monotonic() - self._login_at > LONGEST_SECONDS
         self._login_at = time.monotonic() + self._login_backoff.next(after_success=last_lasted)
         try:
             routes.start_master(self._desk.settings, self._alias, in_background=True)
@@ -137,6 +148,9 @@ class _Host:
             hosts.remember(self._alias, auto=False, refused=str(error))  # for good: retries lock accounts
         except TailbellError as error:
             self._report(DOWN, str(error))
+
+    def _report_shared(self, other_link: str) -> None:
+        self._report(SHARED, f"the same home as {other_link}")
 
     def _report(self, state: str, detail: str, fix: str = "") -> None:
         is_missed = state == DOWN and self._details is not None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..core.errors import TailbellError
 from ..core.records import from_json
 from ..core.wording import plain
-from ..host import library
+from ..host.setup import library
 from .ssh.remote import RemotePython
 from .ssh.routes import Route
 

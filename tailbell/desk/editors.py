@@ -16,7 +16,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 import platformdirs
 
-from ..host.processes import NO_WINDOW
+from ..host.processes import start_apart
 from .transport import LOCAL
 from .window_systems import Front, WindowSystem
 
@@ -87,12 +87,8 @@ def show(editor: Editor, folder: str, link: str, is_its_editor: bool = True) -> 
     program = shutil.which(editor.command) or shutil.which(inside_bundle)
     if not (window and program):
         return False
-    command = (program, "--file-uri" if window.is_workspace else "--folder-uri", window.uri)
-    nowhere = subprocess.DEVNULL
-    # Never killed, and in a session of its own: this process may be the editor itself.
-    process = subprocess.Popen(
-        command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True, creationflags=NO_WINDOW
-    )
+    # Never killed: this process may be the editor itself.
+    process = start_apart(program, "--file-uri" if window.is_workspace else "--folder-uri", window.uri)
     with suppress(subprocess.TimeoutExpired):
         process.wait(timeout=30)
     return True

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..host.processes import number, output, parent
 from ..host.system import read
+from . import systems
 
 
 class Front(NamedTuple):
@@ -141,8 +142,8 @@ if sys.platform == "win32":
 def current() -> WindowSystem:
     if sys.platform == "win32":
         return Windows()
-    if sys.platform == "darwin":
+    if systems.current() == systems.MACOS:
         return MacOS()
-    if "WSL_DISTRO_NAME" in os.environ:
+    if systems.current() == systems.WSL:
         return WindowSystem()  # its display knows only the Linux programs' windows
     return Wayland() if os.environ.get("WAYLAND_DISPLAY") else X11() if os.environ.get("DISPLAY") else WindowSystem()

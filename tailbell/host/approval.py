@@ -44,6 +44,7 @@ def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
     try:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # sent when the dialog is dismissed
         settings, payload = home.settings(), hook.read_payload()
+        system.cancel_alarm()
         prompt = agents.load(agent_name).translate(payload, settings, int(parent_pid) if parent_pid.isdigit() else 0)
         del payload
         if settings.approve and not settings.approve_tools:

@@ -46,7 +46,7 @@ def await_couriers(event: Event) -> None:
     seconds = patience(event)
     if not seconds:
         return
-    system.set_alarm(0)  # the hook's own deadline
+    system.cancel_alarm()  # the hook's own deadline
     if event.type == events.ENDED and event.unattended:
         time.sleep(_LATE_HOOK_SECONDS)
     within(seconds, lambda: not _markers(event))

@@ -13,9 +13,10 @@ from .. import __version__
 from ..core.errors import TailbellError
 from ..core.notices import Notice
 from ..core.settings import ALL, PREFIX, Settings
-from . import agents, approval_policy, channels, faults, home, installer, library, spawn, trial
+from . import agents, approval_policy, channels, faults, home, spawn, trial
 from .files import pretty
 from .findings import BROKEN, NOTE, Finding, broken, note, ok, timed
+from .setup import installer, library
 
 INSTALL = "tailbell install"
 _RECENT_SECONDS = 24 * 3600

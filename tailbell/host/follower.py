@@ -9,7 +9,7 @@ from ..core import wire
 from ..core.notices import DeskState, Snapshot
 from ..core.tracker import Tracker
 from . import desks, home, panes, system
-from .jobs import JobWatch
+from .jobs.poller import JobPoller
 from .reader import Reader
 from .vigil import Vigil
 
@@ -22,7 +22,7 @@ class Follower:
         self._reader = Reader()
         self._tracker = Tracker(desk.min_seconds)
         self._desk = desk
-        self._jobs = JobWatch()
+        self._jobs = JobPoller()
         self._vigil = Vigil()
         self._report = desks.Report()
         self._panes = panes.Sight()

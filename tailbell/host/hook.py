@@ -4,7 +4,6 @@ The agent waits for it several times a turn, so it imports nothing but built-in 
 tailbell's own. A test holds it to that.
 """
 
-import sys
 import time
 
 from ..core.errors import TailbellError
@@ -23,12 +22,13 @@ _WHOLE_SECONDS = 4  # then the agent would give up, and say so
 
 def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
     """`parent_pid` is the process that ran the registered command."""
-    started = time.time()
+    started, deadline = time.time(), time.monotonic() + _WHOLE_SECONDS
     try:
-        system.set_alarm(_WHOLE_SECONDS, lambda: bare_os._exit(0))
+        _leave_in(_WHOLE_SECONDS)
         agent = agents.load(agent_name)
         settings = home.settings()
         payload = read_payload() if agent.sends_payload else {}
+        _leave_in(max(1.0, deadline - time.monotonic()))
         event = agent.translate(payload, settings, int(parent_pid) if parent_pid.isdigit() else 0)
         del payload  # or a detached process would keep it
         if event:
@@ -41,39 +41,33 @@ def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
 
 
 def read_payload() -> "dict[str, Any]":
-    """Returns as soon as stdin holds a whole JSON object, whether or not it is then closed."""
+    """Returns as soon as stdin holds a whole JSON object, whether or not it is then closed.
+
+    It sets an alarm, which the caller must replace or cancel.
+    """
+    system.set_alarm(_STDIN_SECONDS, _give_up_reading)
     data = bytearray()
     parse_from = 0
-    with _Deadline():
-        for chunk in iter(lambda: bare_os.read(0, 1 << 16), b""):
-            data += chunk
-            if len(data) > MAX_PAYLOAD_BYTES:
-                raise TailbellError(f"the payload is over the limit of {MAX_PAYLOAD_BYTES >> 20} MB")
-            if len(data) >= parse_from and data[-8:].rstrip().endswith(b"}"):
-                payload = from_json(data)
-                if payload is not None:
-                    return payload
-                parse_from = 2 * len(data) if len(data) > 1 << 16 else 0  # keeps the work linear
+    for chunk in iter(lambda: bare_os.read(0, 1 << 16), b""):
+        data += chunk
+        if len(data) > MAX_PAYLOAD_BYTES:
+            raise TailbellError(f"the payload is over the limit of {MAX_PAYLOAD_BYTES >> 20} MB")
+        if len(data) >= parse_from and data[-8:].rstrip().endswith(b"}"):
+            payload = from_json(data)
+            if payload is not None:
+                return payload
+            parse_from = 2 * len(data) if len(data) > 1 << 16 else 0  # keeps the work linear
     payload = from_json(data)
     if payload is None:
         raise TailbellError(f"the payload ({len(data)} bytes) is not a JSON object")
     return payload
 
 
-class _Deadline:
-    def __enter__(self) -> None:
-        if sys.platform == "win32":
-            import faulthandler
+def _give_up_reading() -> None:
+    _leave_in(1.0)  # the log may hang too
+    faults.note("hook", TailbellError(f"no whole payload came within {_STDIN_SECONDS} s"))
+    bare_os._exit(0)
 
-            faulthandler.dump_traceback_later(_STDIN_SECONDS, exit=True)
-        self._outer_seconds, self._entered = system.set_alarm(_STDIN_SECONDS, self._give_up), time.monotonic()
 
-    def __exit__(self, *_: object) -> None:
-        if sys.platform == "win32":
-            sys.modules["faulthandler"].cancel_dump_traceback_later()
-        left = max(1, self._outer_seconds - round(time.monotonic() - self._entered))
-        system.set_alarm(left if self._outer_seconds else 0, lambda: bare_os._exit(0))
-
-    @staticmethod
-    def _give_up() -> None:
-        raise TailbellError(f"no whole payload came within {_STDIN_SECONDS} s")
+def _leave_in(seconds: float) -> None:
+    system.set_alarm(seconds, lambda: bare_os._exit(0))

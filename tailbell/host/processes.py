@@ -1,4 +1,4 @@
-"""Asks other programs, and about other processes. What cannot be learnt is None or empty."""
+"""Runs other programs, and asks about other processes. What cannot be learnt is None or empty."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
+from ..core.errors import TailbellError
 from . import system
 
 NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
@@ -13,23 +14,40 @@ _HAS_PROC = os.path.exists("/proc/self/stat")
 _PSEUDO_TERMINALS = 136  # Linux's major number for /dev/pts
 
 
-def output(*command: str, seconds: float = 2.0, env: "dict[str, str] | None" = None) -> "str | None":
-    """What a program prints, if it succeeds in time."""
-    nowhere = subprocess.DEVNULL
+def run(*command: str, seconds: float, env: "dict[str, str] | None" = None) -> "subprocess.CompletedProcess[bytes]":
+    """Raises TailbellError if the program does not start, or does not end in time."""
+    pipe = subprocess.PIPE
     try:
         process = subprocess.Popen(
-            command, stdin=nowhere, stdout=subprocess.PIPE, stderr=nowhere, env=env, creationflags=NO_WINDOW
+            command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, env=env, creationflags=NO_WINDOW
         )
-    except (OSError, ValueError):
-        return None
-    # Not `run`, which may wait for the pipe after a kill: a frozen tmux server holds that open.
+    except OSError as error:
+        raise TailbellError(f"cannot run {command[0]}: {error.strerror}") from None
+    # Not `subprocess.run`, which may wait for the pipe after a kill: a frozen tmux server holds that open.
     with process:
         try:
-            printed = process.communicate(timeout=seconds)[0]
+            printed, errors = process.communicate(timeout=seconds)
         except subprocess.TimeoutExpired:
             process.kill()
-            return None
-    return printed.decode("utf-8", "replace") if process.returncode == 0 else None
+            raise TailbellError(f"{os.path.basename(command[0])} gave no answer within {seconds:.0f} s") from None
+    return subprocess.CompletedProcess(command, process.returncode, printed, errors)
+
+
+def output(*command: str, seconds: float = 2.0, env: "dict[str, str] | None" = None) -> "str | None":
+    """What a program prints, if it succeeds in time."""
+    try:
+        done = run(*command, seconds=seconds, env=env)
+    except (TailbellError, ValueError):  # or a NUL in an argument
+        return None
+    return done.stdout.decode("utf-8", "replace") if done.returncode == 0 else None
+
+
+def start_apart(*command: str, cwd: "str | None" = None) -> "subprocess.Popen[bytes]":
+    """In a session of its own, with none of this process's streams."""
+    nowhere = subprocess.DEVNULL
+    return subprocess.Popen(
+        command, stdin=nowhere, stdout=nowhere, stderr=nowhere, cwd=cwd, start_new_session=True, creationflags=NO_WINDOW
+    )
 
 
 def number(text: "str | None") -> int:

@@ -19,6 +19,7 @@ __all__ = [
     "BINARY",
     "await_turn_to_append",
     "bare_os",
+    "cancel_alarm",
     "environment",
     "exists",
     "hostname",
@@ -85,15 +86,31 @@ def remove(path: str) -> None:
         return  # someone else was quicker
 
 
-def set_alarm(seconds: int, action: "Callable[[], None] | None" = None) -> int:
-    """0 cancels it. Returns what was left of the one before. Windows has no alarms."""
-    if sys.platform == "win32":
-        return 0
-    import _signal  # type: ignore[import-not-found]
+_alarms: "list[object]" = []
 
-    if action:
+
+def set_alarm(seconds: float, action: "Callable[[], object]") -> None:
+    """Takes the place of any earlier one. On Windows the action runs in a thread, so it must end the process itself."""
+    if sys.platform == "win32":
+        import _thread
+        import time
+
+        def ring(token: object) -> None:
+            time.sleep(seconds)
+            if token in _alarms:
+                action()
+
+        _alarms[:] = [object()]
+        _thread.start_new_thread(ring, (_alarms[0],))
+    else:
+        import _signal  # type: ignore[import-not-found]
+
         _signal.signal(_signal.SIGALRM, lambda *_: action())
-    return int(_signal.alarm(seconds))
+        _signal.setitimer(_signal.ITIMER_REAL, seconds)
+
+
+def cancel_alarm() -> None:
+    set_alarm(0, lambda: None)
 
 
 def is_alive(pid: int) -> bool:

@@ -13,7 +13,7 @@ from ..core.notices import Notice
 from ..core.session import Session
 from . import faults, home, journal, place, system
 from .reader import Reader
-from .registration import hook_command
+from .setup.hook_commands import hook_command
 
 _DEADLINE_SECONDS = 10.0
 

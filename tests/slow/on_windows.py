@@ -172,8 +172,8 @@ def test_hooks_at_the_same_moment_lose_no_event(machine):
 def test_a_hook_whose_payload_never_ends_gives_up(machine):
     machine.run("install", "--no-service", "--no-trial")
     hook = machine.start_hook()
-    hook.wait(PATIENCE)
-    assert hook.stdout.read() == ""
+    assert (hook.wait(PATIENCE), hook.stdout.read(), hook.stderr.read()) == (0, "", "")
+    assert "no whole payload" in (machine.home / ".tailbell/faults.log").read_text("utf-8")
 
 
 @pytest.mark.skipif(IS_WINE, reason="Git's shell does not run under Wine")

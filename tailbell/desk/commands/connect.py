@@ -16,6 +16,7 @@ from contextlib import closing
 from ...core.errors import TailbellError
 from ...host import home
 from .. import hosts, lock
+from ..backoff import Backoff
 from ..ssh import routes
 from ..ssh.link import Link
 from ..ssh.remote import NoSessionError, RemotePython
@@ -74,7 +75,7 @@ def _hold_in_foreground(alias: str, again: bool) -> int:
     endings: list[TailbellError] = []
 
     def transport(desk: Desk) -> None:
-        backoff = routes.Backoff()
+        backoff = Backoff()
         while not desk.stopping.is_set():
             link = Link(desk, alias, routes.Login(desk.settings, alias, key_only=again))
             with ThreadPoolExecutor(1) as thread:

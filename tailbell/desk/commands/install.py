@@ -17,10 +17,11 @@ import time
 from ...core.errors import TailbellError
 from ...core.events import INFO
 from ...core.settings import Settings
-from ...host import home, installer, quiet
+from ...host import home, quiet
 from ...host import trial as host_trial
 from ...host.commands.install import WELCOME, configure
 from ...host.files import Changes
+from ...host.setup import installer
 from .. import deploy, hosts, lock, service, trial
 from ..ssh import routes
 

@@ -19,8 +19,9 @@ from importlib.metadata import entry_points
 
 from ... import __version__
 from ...core.errors import TailbellError
-from ...host import home, library
+from ...host import home
 from ...host.files import Changes
+from ...host.setup import library
 from .. import hosts, lock, paths
 from ..json_screen import JsonScreen
 from ..listener import Listener

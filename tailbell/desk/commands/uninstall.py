@@ -10,9 +10,10 @@ import argparse
 import sys
 
 from ...core.errors import TailbellError
-from ...host import home, installer
+from ...host import home
 from ...host.commands.uninstall import configure
 from ...host.files import Changes
+from ...host.setup import installer
 from .. import deploy, hosts, service
 from ..ssh import routes
 

@@ -13,15 +13,15 @@ from pathlib import Path
 
 from ...host import system
 from ...host.files import write_text
-from ...host.processes import NO_WINDOW
+from ...host.processes import start_apart
 from ...host.waiting import within
 from .. import lock, paths
+from ..backoff import LONGEST_SECONDS, Backoff
 from .manager import Manager, command
 
 _TOKEN = str(paths.STATE / "keeper")  # its pid, and when it began
 _POLL_SECONDS = 0.5
 _STOP_SECONDS = 10.0
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 60.0
 
 
 class Kept(Manager):
@@ -46,7 +46,7 @@ class Kept(Manager):
 def keep() -> None:
     """Until the listener ends of its own accord, or this keeper is no longer wanted."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    token, pause = f"{os.getpid()} {time.time_ns()}", _FIRST_PAUSE_SECONDS
+    token, backoff = f"{os.getpid()} {time.time_ns()}", Backoff(first=2.0)
     write_text(_TOKEN, token)
 
     def is_wanted() -> bool:
@@ -63,8 +63,7 @@ def keep() -> None:
             _end(listener)
         if listener.returncode == 0:
             return
-        ran_long = time.monotonic() - started > _LONGEST_PAUSE_SECONDS
-        pause = _FIRST_PAUSE_SECONDS if ran_long else min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        pause = backoff.next(after_success=time.monotonic() - started > LONGEST_SECONDS)
         if not all(is_wanted() for _ in range(round(pause / _POLL_SECONDS))):
             return
 
@@ -80,16 +79,7 @@ def _remove_token() -> bool:
 
 
 def _start(argv: list[str]) -> subprocess.Popen[bytes]:
-    nowhere = subprocess.DEVNULL
-    return subprocess.Popen(
-        argv,
-        stdin=nowhere,
-        stdout=nowhere,
-        stderr=nowhere,
-        cwd=Path.home(),
-        start_new_session=True,
-        creationflags=NO_WINDOW,
-    )
+    return start_apart(*argv, cwd=str(Path.home()))
 
 
 def _end(listener: subprocess.Popen[bytes]) -> None:

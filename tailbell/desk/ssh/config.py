@@ -3,14 +3,13 @@
 import glob
 import os
 import shlex
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.errors import TailbellError
 from ...core.settings import Settings
 from ...core.wording import plain
-from ...host.processes import NO_WINDOW
+from ...host import processes
 
 _SYSTEM_CONFIG = Path("/etc/ssh/ssh_config")
 _RESOLVE_SECONDS = 10
@@ -33,32 +32,25 @@ def _own_config(settings: Settings) -> Path:
     return Path(os.path.expandvars(settings.ssh_config)).expanduser()
 
 
-def resolve(settings: Settings, alias: str) -> Resolved:
+def options(settings: Settings, destination: str) -> dict[str, list[str]]:
     """Connects to nothing, but runs the config's `Match exec` commands: keep the result."""
-    try:
-        # No -o here: it would change the hash in a ControlPath with %C.
-        answer = subprocess.run(
-            [*ssh(settings), "-T", "-G", alias],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            timeout=_RESOLVE_SECONDS,
-            creationflags=NO_WINDOW,
-            check=False,
-        )
-    except FileNotFoundError:
-        raise TailbellError("ssh is not installed") from None
-    except subprocess.TimeoutExpired:
-        raise TailbellError(f"ssh -G {alias} did not answer within {_RESOLVE_SECONDS} s") from None
-    if answer.returncode:
-        raise TailbellError(f"ssh cannot read its config: {plain(answer.stderr)}")
-    options = {name: value for name, _, value in (line.partition(" ") for line in answer.stdout.splitlines())}
+    # No -o here: it would change the hash in a ControlPath with %C.
+    done = processes.run(*ssh(settings), "-T", "-G", destination, seconds=_RESOLVE_SECONDS)
+    if done.returncode:
+        raise TailbellError(f"ssh cannot read its config: {plain(done.stderr.decode(errors='replace'))}")
+    found: dict[str, list[str]] = {}
+    for name, _, value in (line.partition(" ") for line in done.stdout.decode(errors="surrogateescape").splitlines()):
+        found.setdefault(name, []).append(value)
+    return found
+
+
+def resolve(settings: Settings, alias: str) -> Resolved:
+    first = {name: values[0] for name, values in options(settings, alias).items()}
     return Resolved(
-        hostname=options.get("hostname", alias),
-        control_path=options.get("controlpath"),
-        asks=options.get("controlmaster") in ("ask", "autoask"),
-        known_hosts=tuple(options.get("userknownhostsfile", "").split()),
+        hostname=first.get("hostname", alias),
+        control_path=first.get("controlpath"),
+        asks=first.get("controlmaster") in ("ask", "autoask"),
+        known_hosts=tuple(first.get("userknownhostsfile", "").split()),
     )
 
 

@@ -9,7 +9,7 @@ from ...core import wire
 from ...core.errors import TailbellError
 from ...core.notices import DeskState, Notice
 from ...core.wording import plain
-from ...host import library
+from ...host.setup import library
 from ..store import LINKED, LinkStatus
 from ..transport import Desk, Feed
 from .remote import RemotePython
@@ -39,7 +39,7 @@ class UnusableError(TailbellError):
 class SharedHomeError(TailbellError):
     def __init__(self, home: str, other_link: str) -> None:
         super().__init__(f"the same home as {other_link}")
-        self.home = home
+        self.home, self.other_link = home, other_link
 
 
 class Link:

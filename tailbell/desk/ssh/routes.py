@@ -13,7 +13,7 @@ from pathlib import Path
 from ...core.errors import TailbellError
 from ...core.settings import Settings
 from ...core.wording import plain
-from ...host import home
+from ...host import home, processes
 from . import config
 
 CAN_SHARE = sys.platform != "win32"  # Windows' ssh has no masters
@@ -31,19 +31,6 @@ _NEVER_LOG_IN = ("ControlMaster=no", "ProxyCommand=false", "BatchMode=yes", "Ide
 
 class RefusedError(TailbellError):
     """The host was reached, and said no."""
-
-
-class Backoff:
-    """Pauses that double, from half a second."""
-
-    LONGEST = 60.0
-
-    def __init__(self) -> None:
-        self._pause = 0.25
-
-    def next(self, after_success: bool) -> float:
-        self._pause = 0.5 if after_success else min(2 * self._pause, self.LONGEST)
-        return self._pause
 
 
 def is_refusal(ssh_said: str) -> bool:
@@ -79,13 +66,7 @@ class Master:
 
     def control(self, order: str) -> bool:
         """Sends "check" or "exit". Returns whether the master answered."""
-        try:
-            answer = subprocess.run(
-                self.command("-O", order), capture_output=True, timeout=_CONTROL_SECONDS, check=False
-            )
-        except subprocess.TimeoutExpired:
-            return False
-        return answer.returncode == 0
+        return processes.output(*self.command("-O", order), seconds=_CONTROL_SECONDS) is not None
 
 
 @dataclass(frozen=True)

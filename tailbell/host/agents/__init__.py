@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
-    from ..registration import Registration
+    from ..setup.registration import Registration
 
     Payload: TypeAlias = dict[str, Any]
 
@@ -93,6 +93,11 @@ def has_rival(*settings_files: str) -> bool:
     return not all(is_ours(command) or "tailbell hook " in command for command in commands)
 
 
+def hooks_turned_off(path: str, settings: "Payload") -> "list[str]":
+    """The obstacle, for the agents that have Claude Code's switch."""
+    return [f"hooks are turned off: remove disableAllHooks from {path}"] if settings.get("disableAllHooks") else []
+
+
 def arguments_of(pid: int) -> "list[bytes]":
     if sys.platform == "darwin":
         from .. import processes
@@ -123,8 +128,12 @@ def text(payload: object, key: str) -> str:
 
 
 def code(payload: object, key: str) -> str:
-    """A field that should hold a name or a code. Anything that might be prose is dropped."""
-    value = text(payload, key)
+    """A field that should hold a name or a code."""
+    return as_code(text(payload, key))
+
+
+def as_code(value: str) -> str:
+    """Anything that might be prose is dropped."""
     return value if len(value) <= 80 and value.replace("-", "_").replace(".", "_").isidentifier() else ""
 
 

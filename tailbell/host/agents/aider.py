@@ -9,7 +9,7 @@ from . import Agent, call_digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..registration import Registration
+    from ..setup.registration import Registration
     from . import Payload
 
 
@@ -31,8 +31,8 @@ class Aider(Agent):
     def registration(self) -> "Registration":
         import sys
 
-        from ..registration import shell_command
-        from ..yamlkeys import YamlKeys
+        from ..setup.hook_commands import shell_command
+        from ..setup.yamlkeys import YamlKeys
 
         command = shell_command(self.name)
         if sys.platform == "win32":  # there it uses cmd

@@ -15,6 +15,7 @@ from . import (
     code,
     first_question,
     has_rival,
+    hooks_turned_off,
     is_ours,
     json_file,
     load,
@@ -24,7 +25,7 @@ from . import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..registration import Registration
+    from ..setup.registration import Registration
     from . import Payload
 
 QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
@@ -105,7 +106,8 @@ class ClaudeCode(Agent):
         return folder() + "/settings.json"
 
     def registration(self) -> "Registration":
-        from ..registration import HookFile, approval_command, hook_command, hook_group
+        from ..setup.hook_commands import approval_command, hook_command
+        from ..setup.hook_file import HookFile, hook_group
 
         groups = {name: hook_group(hook_command(self.name, gate), matcher, timeout=5) for name, matcher, gate in HOOKS}
         groups["SessionEnd"]["hooks"][0]["timeout"] = 20  # in a batch job it waits for the channels
@@ -116,11 +118,7 @@ class ClaudeCode(Agent):
         return HookFile(self.hook_file(), groups)
 
     def obstacles(self) -> "list[str]":
-        return [
-            f"hooks are turned off: remove disableAllHooks from {path}"
-            for path in _settings_files()
-            if json_file(path).get("disableAllHooks")
-        ]
+        return [obstacle for path in _settings_files() for obstacle in hooks_turned_off(path, json_file(path))]
 
 
 AGENT = ClaudeCode()

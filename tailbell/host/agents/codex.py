@@ -8,7 +8,7 @@ from . import Agent, arguments_of, call_digest, code, first_question, is_ours, j
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..registration import Registration
+    from ..setup.registration import Registration
     from . import Payload
 
 _QUESTION_TOOL = "request_user_input"
@@ -66,7 +66,8 @@ class Codex(Agent):
         return _folder() + "/hooks.json"
 
     def registration(self) -> "Registration":
-        from ..registration import HookFile, hook_group, login_shell_command
+        from ..setup.hook_commands import login_shell_command
+        from ..setup.hook_file import HookFile, hook_group
 
         # Codex allows 3 s at most at an interrupt or the end. Any change here costs the user a new review.
         groups = {

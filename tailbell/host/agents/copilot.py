@@ -4,11 +4,11 @@ from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
 from .. import home
-from . import Agent, arguments_of, call_digest, json_file, text
+from . import Agent, arguments_of, call_digest, hooks_turned_off, json_file, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..registration import Registration
+    from ..setup.registration import Registration
     from . import Payload
 
 # Never PreToolUse, where any failure denies the tool, nor PermissionRequest, which fires unasked.
@@ -50,7 +50,8 @@ class Copilot(Agent):
     def registration(self) -> "Registration":
         import json
 
-        from ..registration import OwnFile, posix_command, powershell_command
+        from ..setup.hook_commands import posix_command, powershell_command
+        from ..setup.registration import OwnFile
 
         # No gate: a finished tool also shows that an error was retried.
         commands = {"bash": posix_command(self.name), "powershell": powershell_command(self.name)}
@@ -59,11 +60,7 @@ class Copilot(Agent):
 
     def obstacles(self) -> "list[str]":
         paths = (f"{_folder()}/{name}.json" for name in ("settings", "config"))
-        return [
-            f"hooks are turned off: remove disableAllHooks from {path}"
-            for path in paths
-            if json_file(path).get("disableAllHooks")
-        ]
+        return [obstacle for path in paths for obstacle in hooks_turned_off(path, json_file(path))]
 
 
 AGENT = Copilot()

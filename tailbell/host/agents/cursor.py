@@ -8,7 +8,7 @@ from . import Agent, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..registration import Registration
+    from ..setup.registration import Registration
     from . import Payload
 
 HOOKS = ("beforeSubmitPrompt", "stop", "sessionEnd")  # one name that it does not know voids the whole file
@@ -38,7 +38,8 @@ class Cursor(Agent):
         return home.USER + "/.cursor/hooks.json"
 
     def registration(self) -> "Registration":
-        from ..registration import HookFile, login_shell_command
+        from ..setup.hook_commands import login_shell_command
+        from ..setup.hook_file import HookFile
 
         # Without `exec`, in case that shell has more to do.
         entry = {"command": login_shell_command(self.name).replace("exec ", "", 1)}

@@ -8,7 +8,7 @@ from . import Agent, code, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..registration import HookFile
+    from ..setup.hook_file import HookFile
     from . import Payload
 
 # Event, and when hook.sh starts Python.
@@ -42,7 +42,8 @@ class Gemini(Agent):
         return _folder() + "/settings.json"
 
     def registration(self) -> "HookFile":
-        from ..registration import HookFile, hook_group, shell_command
+        from ..setup.hook_commands import shell_command
+        from ..setup.hook_file import HookFile, hook_group
 
         groups = {
             name: hook_group(shell_command(self.name, gate), name=_HOOK_NAME, timeout=5000) for name, gate in HOOKS

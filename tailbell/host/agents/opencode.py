@@ -8,7 +8,7 @@ from . import Agent, code, first_question, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..registration import Registration
+    from ..setup.registration import Registration
     from . import Payload
 
 _AUTO_ACCEPT_SECONDS = 0.5  # a front end or another plugin may answer at once
@@ -46,7 +46,8 @@ class OpenCode(Agent):
         import json
         from pathlib import Path
 
-        from ..registration import OwnFile, posix_command, powershell_command
+        from ..setup.hook_commands import posix_command, powershell_command
+        from ..setup.registration import OwnFile
 
         commands = {"posix": posix_command(self.name), "powershell": powershell_command(self.name)}
         plugin = Path(__file__).with_suffix(".js").read_text("utf-8")

@@ -4,11 +4,11 @@ from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
 from .. import home
-from . import RIVAL_HOOK_SECONDS, Agent, code, first_question, has_rival, objects, text
+from . import RIVAL_HOOK_SECONDS, Agent, as_code, code, first_question, has_rival, hooks_turned_off, objects, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..registration import HookFile
+    from ..setup.hook_file import HookFile
     from . import Payload
 
 # Event, and when hook.sh starts Python.
@@ -48,7 +48,8 @@ class Qwen(Agent):
     def registration(self) -> "HookFile":
         import sys
 
-        from ..registration import HookFile, hook_group, shell_command
+        from ..setup.hook_commands import shell_command
+        from ..setup.hook_file import HookFile, hook_group
 
         # Old versions count milliseconds. New ones count seconds, but milliseconds from 1000 on.
         options = {"timeout": 5000, "shell": "powershell"} if sys.platform == "win32" else {"timeout": 5000}
@@ -56,9 +57,7 @@ class Qwen(Agent):
         return HookFile(self.hook_file(), groups, comments=True)
 
     def obstacles(self) -> "list[str]":
-        if self.registration().settings().get("disableAllHooks"):
-            return [f"hooks are turned off: remove disableAllHooks from {self.hook_file()}"]
-        return []
+        return hooks_turned_off(self.hook_file(), self.registration().settings())
 
 
 AGENT = Qwen()
@@ -102,8 +101,7 @@ def _request(payload: "Payload") -> "Event | None":
 def _notification(payload: "Payload") -> "Event | None":
     type_ = text(payload, "notification_type")
     if type_ == "permission_prompt":
-        tool = text(payload, "message").partition(" permission to use ")[2]
-        return _prompt(code({"tool": tool}, "tool"))
+        return _prompt(as_code(text(payload, "message").partition(" permission to use ")[2]))
     # Not idleness: it comes at once after every turn, and is the only sign of Esc.
     return Event(type=events.INTERRUPTED) if type_ == "idle_prompt" else None
 

@@ -8,8 +8,9 @@ examples:
 import argparse
 
 from ...core.wording import Wording
-from .. import agents, home, installer, trial
+from .. import agents, home, trial
 from ..files import Changes
+from ..setup import installer
 from . import refuse_hosts
 
 WELCOME = "It works. Your agents will ring like this."

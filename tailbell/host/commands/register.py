@@ -13,9 +13,11 @@ from typing import Callable
 
 from ...core.errors import TailbellError, UndeliveredError
 from ...core.settings import Settings
-from .. import approval, approval_policy, home, installer, phone_setup
+from .. import approval, approval_policy, home, phone_setup
+from ..agents import as_code
 from ..agents.claude import QUESTION_TOOLS
 from ..files import Changes
+from ..setup import installer
 from . import refuse_hosts
 
 
@@ -58,7 +60,7 @@ def _settings_to_approve(arguments: argparse.Namespace) -> "dict[str, str]":
     for tool in tools:
         if tool in QUESTION_TOOLS:
             raise TailbellError(f"{tool} cannot be answered with Allow or Deny. Leave it out.")
-        if not tool.replace("-", "_").replace(".", "_").isidentifier():
+        if not as_code(tool):
             raise TailbellError(f"{tool!r} is not a tool's name. Give each in full, such as Bash or mcp__docs__search.")
     problem = approval_policy.topic_problem(settings)
     if problem and settings.approve_topic:

@@ -15,7 +15,8 @@ import subprocess
 import sys
 import threading
 
-from .. import faults, foreground, open_jobs
+from .. import faults, foreground
+from ..jobs import open_jobs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

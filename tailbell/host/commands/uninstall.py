@@ -2,8 +2,8 @@
 
 import argparse
 
-from .. import installer
 from ..files import Changes
+from ..setup import installer
 from . import refuse_hosts
 
 

@@ -11,7 +11,8 @@ import re
 import sys
 
 from ...core.errors import TailbellError
-from .. import home, open_jobs
+from .. import home
+from ..jobs import open_jobs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,13 +31,15 @@ def _job(text: str) -> "tuple[str, ...]":
 def run(arguments: argparse.Namespace) -> int:
     if "," in arguments.cluster or arguments.cluster == "all":
         raise TailbellError("a job id belongs to one cluster. Name it with -M.")
-    status = 0
+    by_cluster: "dict[str, dict[str, None]]" = {}
     for job_id, cluster in arguments.jobs:
-        try:
-            is_open = open_jobs.watch(job_id, cluster or arguments.cluster)
-        except TailbellError as error:
-            print(f"tailbell: {error}", file=sys.stderr)
-            status = 1
-        else:
-            print(f"Job {job_id} will ring when it ends." if is_open else f"Job {job_id} has ended, and rings now.")
+        by_cluster.setdefault(cluster or arguments.cluster, {})[job_id] = None
+    status = 0
+    for cluster, job_ids in by_cluster.items():
+        for job_id, outcome in open_jobs.watch(list(job_ids), cluster):
+            if isinstance(outcome, TailbellError):
+                print(f"tailbell: {outcome}", file=sys.stderr)
+                status = 1
+            else:
+                print(f"Job {job_id} will ring when it ends." if outcome else f"Job {job_id} has ended, and rings now.")
     return status

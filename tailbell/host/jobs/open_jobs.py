@@ -5,14 +5,18 @@ import contextlib
 import os
 import time
 
-from ..core import events
-from ..core.errors import TailbellError
-from ..core.events import Event
-from ..core.records import from_json, to_json
-from ..core.wording import SLURM
-from . import faults, home, publisher, scripts, system
-from .jobs import FOLDER, file_names
+from ...core import events
+from ...core.errors import TailbellError
+from ...core.events import Event
+from ...core.records import from_json, to_json
+from ...core.wording import SLURM
+from .. import faults, home, publisher, scripts, system
+from .poller import FOLDER, file_names
 from .slurm import NoAccountingError, Site, Task
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _PERSON_WAITS_SECONDS = 5.0
 _FOLLOWER_WAITS_SECONDS = 30.0
@@ -63,18 +67,22 @@ def submitted(job_id: str, cluster: str) -> None:
     _follow(job_id, site, tasks)
 
 
-def watch(job_id: str, cluster: str) -> bool:
-    """Follows a job that was submitted earlier. Returns whether it is still to end; if not, it rings now."""
+def watch(job_ids: "list[str]", cluster: str) -> "Iterator[tuple[str, bool | TailbellError]]":
+    """Follows jobs that were submitted earlier. Says of each whether it is still to end; if not, it rings now."""
     site = Site.here(cluster, _FOLLOWER_WAITS_SECONDS)
-    answer = _Answer(site, [job_id])
-    tasks = answer.tasks(job_id)
-    if not tasks:
-        raise answer.error or TailbellError(f"Slurm knows no job {job_id}")
-    known = (_load(name) for name in file_names() if name.startswith(_key(job_id, site)))
-    entry = next(filter(None, known), None) or _follow(job_id, site, tasks)
-    if _have_ended(tasks):
-        entry.ring(tasks)
-    return not _have_ended(tasks)
+    for start in range(0, len(job_ids), _JOBS_PER_CALL):
+        asked = job_ids[start : start + _JOBS_PER_CALL]
+        answer = _Answer(site, asked)
+        followed = {name.partition(".")[0] + ".": name for name in file_names()}
+        for job_id in asked:
+            tasks, name = answer.tasks(job_id), followed.get(_key(job_id, site))
+            if not tasks:
+                yield job_id, answer.error or TailbellError(f"Slurm knows no job {job_id}")
+                continue
+            entry = (_load(name) if name else None) or _follow(job_id, site, tasks)
+            if _have_ended(tasks):
+                entry.ring(tasks)
+            yield job_id, not _have_ended(tasks)
 
 
 def _key(job_id: str, site: Site) -> str:

@@ -3,12 +3,11 @@
 import os
 import re
 import shutil
-import subprocess
 
-from ..core.errors import TailbellError
-from ..core.records import Record
-from ..core.wording import plain
-from . import home
+from ...core.errors import TailbellError
+from ...core.records import Record
+from ...core.wording import plain
+from .. import home, processes
 
 # What the commands need to find the cluster. Never SLURM_JWT, which is a secret.
 _VARIABLES = ("PATH", "LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER")
@@ -92,20 +91,7 @@ class Site(Record):
         # Built afresh, since the user's SQUEUE_ and SACCT_ variables would filter the answer.
         environment = _variables("HOME", "USER", "SLURM_JWT")
         environment.update(self.variables, SLURM_BITSTR_LEN="0")  # or a long list of tasks is cut short
-        try:
-            done = subprocess.run(
-                [getattr(self, program), *options],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=environment,
-                timeout=timeout,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            raise TailbellError(f"{program} gave no answer within {timeout:.0f} s") from None
-        except OSError as error:
-            raise TailbellError(f"cannot run {getattr(self, program) or program}: {error.strerror}") from None
+        done = processes.run(getattr(self, program) or program, *options, seconds=timeout, env=environment)
         said = done.stderr.decode("utf-8", "replace")
         if "accounting storage is disabled" in said:
             raise NoAccountingError("Slurm keeps no accounting here")

@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-from ..core.errors import TailbellError
-from .agents import is_ours
-from .files import pretty
+from ...core.errors import TailbellError
+from ..agents import is_ours
+from ..files import pretty
 from .registration import DeclinedError, Registration
 
 

@@ -10,7 +10,7 @@ import os
 import sys
 from types import CodeType
 
-from . import agents, home
+from .. import agents, home
 
 FOLDER = home.LIBRARY + "/bundles"
 

@@ -6,11 +6,12 @@ import os
 import shutil
 import sys
 
-from .. import __version__
-from ..core.errors import TailbellError
-from . import agents, config_file, files, home, library, manifest
-from .agents import Agent
-from .files import Changes, pretty
+from ... import __version__
+from ...core.errors import TailbellError
+from .. import agents, config_file, files, home, manifest
+from ..agents import Agent
+from ..files import Changes, pretty
+from . import library
 from .registration import DeclinedError, Registration
 
 

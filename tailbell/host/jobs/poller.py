@@ -5,9 +5,9 @@ The asking is a short process of its own, so that a slow Slurm never holds up th
 
 import time
 
-from ..core import events
-from ..core.events import Event
-from . import faults, home
+from ...core import events
+from ...core.events import Event
+from .. import faults, home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def file_names() -> "list[str]":
     return [name for name in home.names_in(FOLDER) if name.endswith(".json")]
 
 
-class JobWatch:
+class JobPoller:
     def __init__(self) -> None:
         self._due = 0.0
         self._asked_at = float("-inf")
@@ -51,9 +51,6 @@ class JobWatch:
 
 
 def _ask() -> "Popen[bytes]":
-    from subprocess import DEVNULL, Popen  # most followers never need it
+    from .. import processes, spawn  # most followers never need them
 
-    from . import spawn
-
-    command = spawn.command(f"{__package__}.open_jobs", "look")
-    return Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, cwd="/")
+    return processes.start_apart(*spawn.command(f"{__package__}.open_jobs", "look"), cwd="/")

@@ -9,11 +9,12 @@ import shutil
 import sys
 from pathlib import Path
 
-from .. import __version__
-from . import bundle, files, home, processes, spawn, system
-from .files import Changes
+from ... import __version__
+from .. import files, home, processes, spawn, system
+from ..files import Changes
+from . import bundle
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+_PACKAGE = Path(__file__).resolve().parents[2]
 LAUNCHER = home.USER + "/.local/bin/tailbell"
 _LAUNCHER_TEXT = f"""\
 #!/bin/sh

@@ -1,0 +1,1 @@
+"""Slurm jobs, followed from their submission to their end."""
