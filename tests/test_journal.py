@@ -181,6 +181,15 @@ def test_stale_handles_only_delay_an_event(monkeypatch, clock, call, seconds):
     assert found + watch(following, clock, 2 * seconds + 2) == ["during"]
 
 
+@pytest.mark.parametrize("put_back", [2, 600, 3600])
+def test_a_clock_that_is_put_back_past_the_full_hour_leaves_events_in_order(put_back):
+    full_hour = time.time() // 3600 * 3600
+    offsets = [-3600, 1, 1 - put_back, 5, 3700]
+    for number, offset in enumerate(offsets):
+        journal.append(event(str(number)).but(time=full_hour + offset))
+    assert ids(reader.Reader()) == ["0", "1", "2", "3", "4"]
+
+
 def test_an_error_left_over_from_a_full_disk_does_not_fail_a_write_that_succeeded(monkeypatch):
     def write_and_complain(*arguments, write=home.write):
         write(*arguments)

@@ -10,6 +10,7 @@ import os
 import random
 import signal
 import subprocess
+import time
 
 import psutil
 import pytest
@@ -22,6 +23,21 @@ from .rigs.waiting import until
 pytestmark = pytest.mark.system
 EVENTS, SEED = int(os.environ.get("SOAK_EVENTS", "420")), int(os.environ.get("SOAK_SEED", "1"))
 SESSIONS, NODES, EVENTS_PER_FAULT = 50, 4, 15
+# For the listener, since libfaketime breaks `time.sleep` from Python 3.11 on.
+SHIFTED_TIME = "import pathlib, time\ntime.time = lambda real=time.time: real() + int(pathlib.Path({!r}).read_text())"
+
+
+class Clock:
+    """The wall clock of a machine's Pythons, as an offset that a file holds."""
+
+    def __init__(self, machine):
+        self.file = machine.root / "clock"
+        self.set(0)
+
+    def set(self, offset):
+        draft = self.file.with_suffix(".new")
+        draft.write_text(f"{offset:+d}")
+        draft.replace(self.file)
 
 
 class Soak:
@@ -29,18 +45,20 @@ class Soak:
         self.laptop, self.host, self.random = laptop, host, random.Random(SEED)
         self.desktop, self.master = Desktop(laptop), log_in(laptop)
         laptop.run("install", "cluster", "--agent=claude")
-        self.clock = host.root / "clock"
-        self.clock.write_text("+0")
-        faked = programs.faked_clock() | {"FAKETIME_TIMESTAMP_FILE": self.clock, "FAKETIME_NO_CACHE": 1}
+        self.host_clock, self.laptop_clock = Clock(host), Clock(laptop)
+        faked = programs.faked_clock() | {"FAKETIME_TIMESTAMP_FILE": self.host_clock.file, "FAKETIME_NO_CACHE": 1}
         host.use_python(programs.python36(), faked)
+        (laptop.root / "sitecustomize.py").write_text(SHIFTED_TIME.format(str(self.laptop_clock.file)))
         host.provide(programs.debian("hostname"))
         self.sessions = [host.session() for _ in range(SESSIONS)]
         self.standing = {}  # by session: the kind of its notice, and the project that tells it from all others
         self.sent = self.listener_kills = 0
+        self.faults, self.full_hour = [], round(time.time() / 3600) * 3600
         self.start_listener()
 
     def start_listener(self):
-        self.listener = self.laptop.start(self.laptop.tailbell, "listen", stderr=subprocess.DEVNULL)
+        shifted = {"PYTHONPATH": str(self.laptop.root)}
+        self.listener = self.laptop.start(self.laptop.tailbell, "listen", env=shifted, stderr=subprocess.DEVNULL)
         until(lambda: self.laptop.run("status", "--json").stdout.count('"linked"') and self.followers())
 
     def followers(self):
@@ -73,7 +91,12 @@ class Soak:
             told |= {title.partition(":")[0] for title in self.desktop.titles()}
             return [project for _, project in self.standing.values() if project not in told]
 
-        until(lambda: not untold(), timeout=60, what=untold)
+        def state():
+            log = (self.laptop.home / ".local/state/tailbell/listener.log").read_text()[-2000:]
+            history = self.laptop.run("history").stdout
+            return f"{untold()}\nafter {self.faults[-20:]}\n{history}\n{log}"
+
+        until(lambda: not untold(), timeout=60, what=state)
 
     def cut_link(self):
         self.master.kill()
@@ -109,8 +132,12 @@ class Soak:
         self.work()
         self.desktop.start_daemon()
 
-    def jump_clock(self):
-        self.clock.write_text(f"{self.random.randint(-600, 600):+d}")
+    def jump_hosts_clock(self):
+        """To either side of the nearest full hour, where the journal starts new files."""
+        self.host_clock.set(round(self.full_hour - time.time()) + self.random.randint(-600, 600))
+
+    def jump_laptops_clock(self):
+        self.laptop_clock.set(self.random.randint(-600, 600))
 
     def fill_disks(self):
         """What an agent says while its disk is full is lost, so a session of no account says it."""
@@ -130,7 +157,8 @@ class Soak:
         kill_follower,
         kill_couriers,
         restart_daemon,
-        jump_clock,
+        jump_hosts_clock,
+        jump_laptops_clock,
         fill_disks,
     )
 
@@ -158,6 +186,7 @@ def test_nothing_is_lost_repeated_stale_or_leaked(laptop, host, cluster, small_d
     while soak.sent < EVENTS:
         for fault in soak.random.sample(Soak.FAULTS, len(Soak.FAULTS)):
             soak.work()
+            soak.faults.append(f"{fault.__name__} at p{soak.sent}")
             fault(soak)
         soak.check_nothing_is_lost()
 

@@ -60,9 +60,8 @@ class _Bastion:
         host, port = self.address
         name = self._option("hostkeyalias") or (host if port == 22 else f"[{host}]:{port}")
         files = f"{self._option('userknownhostsfile')} {self._option('globalknownhostsfile')}".split()
-        found = (
-            processes.output("ssh-keygen", "-F", name, "-f", os.path.expanduser(file), seconds=10) for file in files
-        )
+        paths = map(os.path.expanduser, files)
+        found = (processes.output("ssh-keygen", "-F", name, "-f", path, seconds=10) for path in paths)
         lines = [line.split() for text in found if text for line in text.splitlines()]
         revoked = {word for line in lines if line[:1] == ["@revoked"] for word in line}
         known = {line[1]: line[2] for line in lines if len(line) > 2 and line[2] not in revoked}

@@ -27,7 +27,11 @@ def append(event: Event) -> None:
     # A job's end may be written on another node than its start. That is HOUR~WRITER.HOST.jsonl, and is read later.
     writer = system.hostname()
     proxy = "" if writer == event.host else "~" + home.file_name(writer)
-    path = f"{SEGMENTS}/{_slice(event.time)}{proxy}{suffix(event.host)}"
+    path, following = (
+        f"{SEGMENTS}/{_slice(event.time + ahead)}{proxy}{suffix(event.host)}" for ahead in (0, SLICE_SECONDS)
+    )
+    if system.exists(following):  # the clock was put back, and readers take the order of events from these names
+        path = following
     fields = {name: value for name, value in vars(event).items() if value != getattr(Event, name, None)}
     is_new = not system.exists(path)
     if not is_new and bare_os.stat(path).st_size > MAX_SEGMENT_BYTES:
