@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 
-from . import commands, hooks, idle, jobs, latency, load
+from . import commands, hooks, idle, jobs, latency, load, nfs
 from .bench import Bench
 
 GROUPS = {
@@ -22,6 +22,7 @@ GROUPS = {
     "large": commands.with_large_inputs,
     "load": load.as_the_journal_grows,
     "slurm": jobs.on_slurm,
+    "nfs": nfs.through_nfs,
 }
 
 print(

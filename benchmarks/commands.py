@@ -110,10 +110,23 @@ def with_a_month_of_history(bench):
         host.use_python(python)
         _time_commands(f"The same on a host, Python {name}", host, ("status", "mute 1s", "ring hello", "--help"), 150)
     host.use_python(programs.python36())
-    others = ("config", "run -- true", "dismiss", "doctor", "install --no-service --no-trial", "install cluster")
+    others = ("config", "unmute", "run -- true", "dismiss", "doctor", "doctor --test", "connect cluster")
     _time_commands("Other commands", laptop, others)
     laptop.env |= loopback_services(bench)
     _time_commands("Set-up", laptop, ("completion bash", "phone", "register --approve --tools Edit"))
+    listener.stop()
+    there_and_back = ("uninstall", "install --no-service --no-trial", "uninstall cluster", "install cluster")
+    _time_commands("Removal, and a fresh install", laptop, there_and_back)
+    seconds = medians(9, listen=lambda: _start_up(laptop))["listen"]
+    report("`listen`, from its start to `ready`", f"{seconds * 1000:.0f} ms")
+
+
+def _start_up(laptop):
+    started = time.monotonic()
+    listener = laptop.listen()
+    seconds = time.monotonic() - started
+    listener.stop()
+    return seconds
 
 
 def with_large_inputs(bench):

@@ -78,14 +78,20 @@ def one_turn(bench):
 
 
 def each_agent(bench):
-    """With the last payload of each agent's plain turn."""
+    """With a recorded payload of each agent that has been recorded."""
     machine = bench.installed("laptop", sys.executable)
-    contenders = {"bare": lambda: cpu_ms(machine, [sys.executable, "-I", "-S", "-c", "pass"])}
+    payloads = {
+        "cursor": {"hook_event_name": "stop", "conversation_id": "k7", "workspace_roots": ["/proj"]},
+        "aider": None,
+        "generic": {"event": "done", "session": "k7"},
+    }
     for name in agents.NAMES:
         for trace in (programs.ROOT / "tests/traces/agents").glob(f"{name}-minimal-config.jsonl"):
-            payload = json.loads(trace.read_text().splitlines()[0])["payload"]
-            command = ["sh", str(machine.home / ".tailbell/hook.sh"), name]
-            contenders[name] = lambda command=command, payload=payload: cpu_ms(machine, command, payload)
-    cost = medians(30, **contenders)
+            payloads[name] = json.loads(trace.read_text().splitlines()[0])["payload"]
+    commands = {name: (["sh", machine.home / ".tailbell/hook.sh", name], each) for name, each in payloads.items()}
+    commands["`tailbell hook generic`"] = ([machine.tailbell, "hook", "generic"], payloads["generic"])
+    commands["bare"] = ([sys.executable, "-I", "-S", "-c", "pass"],)
+    cost = medians(30, **{name: lambda each=each: cpu_ms(machine, *each) for name, each in commands.items()})
+    assert machine.faults() == []
     bare = cost.pop("bare")
     report("CPU of the other agents' hooks", "; ".join(f"{name} {ms / bare:.2f}x" for name, ms in cost.items()))

@@ -57,18 +57,18 @@ for n in 1 2 3 4; do
         mount.nfs 10.9.$n.1:/export /client$n/3 -o vers=3,nolock,proto=tcp
         mount.nfs 10.9.$n.1:/ /client$n/4.2 -o vers=4.2"
 done
-for version in 3 4.2; do python3 -u /code/nfs_guest.py $version || true; done
+for version in 3 4.2; do python3 -u /code/nfs_guest.py $version $PARTS || true; done
 """
 
 
-def run_guest(folder):
-    """Runs nfs_guest.py for each version of NFS, and returns what it found, by version."""
+def run_guest(folder, *parts):
+    """Runs those parts of nfs_guest.py for each version of NFS, and returns what it found, by version."""
     qemu = programs.debian("qemu-system-x86_64", "qemu-system-x86")
     mkfs = programs.debian("mkfs.ext4", "e2fsprogs")
     programs.debian("ip", "iproute2")
     tree = debs.unpacked("nfs-guest", "linux-image-amd64", "busybox-static", "kmod", "nfs-kernel-server", "rpcbind")
     command = [qemu, "-accel", "tcg", "-m", "1024", "-nographic", "-vga", "none", "-nic", "none", "-no-reboot"]
-    command += ["-kernel", next(tree.glob("boot/vmlinuz-*")), "-initrd", _initrd(folder, tree)]
+    command += ["-kernel", next(tree.glob("boot/vmlinuz-*")), "-initrd", _initrd(folder, tree, parts)]
     command += ["-append", "console=ttyS0 quiet panic=-1 mitigations=off"]
     # Inodes of 128 bytes have timestamps in whole seconds, as some servers do.
     for disk, size, inode_bytes in (("large", "128M", "256"), ("small", "8M", "128")):
@@ -81,7 +81,7 @@ def run_guest(folder):
         subprocess.run(command, stdin=subprocess.DEVNULL, stdout=console, timeout=1800, check=True)
 
     console, findings = (folder / "console").read_text(errors="replace"), {}
-    print(console)
+    assert "Traceback" not in console, console
     for line in console.splitlines():
         if line.startswith("FOUND "):
             version, name, value = json.loads(line.removeprefix("FOUND "))
@@ -89,7 +89,7 @@ def run_guest(folder):
     return findings
 
 
-def _initrd(folder, tree):
+def _initrd(folder, tree, parts):
     root, python = folder / "root", programs.debian("python3")
     for name in ("early", "proc", "sys", "dev", "usr", "tree", "export", "etc", "run/rpcbind", "var/lib/nfs", "tmp"):
         (root / name).mkdir(parents=True)
@@ -105,7 +105,7 @@ def _initrd(folder, tree):
     shutil.copytree(Path(tailbell.__file__).parent, root / "code/tailbell", ignore=shutil.ignore_patterns("*.pyc"))
     shutil.copy(Path(__file__).with_name("nfs_guest.py"), root / "code")
     subprocess.run([python, "-m", "compileall", "-q", "--invalidation-mode=unchecked-hash", root / "code"], check=True)
-    (root / "set_up").write_text(_SET_UP)
+    (root / "set_up").write_text(f"PARTS='{' '.join(parts)}'{_SET_UP}")
     (root / "init").write_text(_INIT)
     (root / "init").chmod(0o755)
     subprocess.run(f"find . | ./busybox cpio -o -H newc >{folder}/initrd", shell=True, cwd=root, check=True)

@@ -1,4 +1,4 @@
-"""Runs inside the guest of nfs.py, and prints what it finds: nfs_guest.py VERSION
+"""Runs inside the guest of nfs.py, and prints what it finds: nfs_guest.py VERSION PART...
 
 Client 1 writes and client 2 follows. The others run what the follower is compared with, since
 programs on one client would refresh each other's caches.
@@ -159,14 +159,28 @@ def age(home):
         os.utime(path, (at, at))
 
 
-def measure():
-    with Home(f"busy{VERSION}") as home:
+def idling():
+    with Home(f"idle{VERSION}") as home:
         follower = home.follow()
         home.write("login", "first")
         report("first event ever", follower.wait("first"))
         report("requests on day one", *requests_a_second(FOLLOWER))
         follower.process.kill()
 
+        age(home)
+        follower = home.follow()
+        home.write("newcomer", "new")
+        report("a new node among a thousand", follower.wait("new"))
+        waiting = [home.python(THIRD, _WAIT, "courier"), home.python(FOURTH, _WAIT, "watcher")]
+        assert follower.wait("courier", "watcher", patience=60)
+        rates = requests_a_second(FOLLOWER, THIRD, FOURTH)
+        assert [process.poll() for process in waiting] == [None, None]
+        report("requests", dict(zip(("follower", "courier", "watcher"), rates, strict=True)))
+
+
+def delays():
+    with Home(f"busy{VERSION}") as home:
+        home.write("login", "first")
         age(home)
         follower = home.follow()
         tail = Output(home.start(THIRD, "tail", "-F", home.segment(THIRD, "login")))
@@ -183,14 +197,6 @@ def measure():
         report("follower, a node's first event", follower.delays(created))
         report("tail -F", tail.delays(appended))
         report("tail -F " + " ".join(options), tuned.delays(appended))
-        tail.process.kill()
-        tuned.process.kill()
-
-        waiting = [home.python(THIRD, _WAIT, "courier"), home.python(FOURTH, _WAIT, "watcher")]
-        assert follower.wait("courier", "watcher", patience=60)
-        rates = requests_a_second(FOLLOWER, THIRD, FOURTH)
-        assert [process.poll() for process in waiting] == [None, None]
-        report("requests", dict(zip(("follower", "courier", "watcher"), rates, strict=True)))
 
 
 def damage():
@@ -254,5 +260,5 @@ def error_of(file):
         return error.strerror
 
 
-damage()
-measure()
+for part in sys.argv[2:]:
+    {"damage": damage, "idling": idling, "delays": delays}[part]()
