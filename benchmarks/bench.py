@@ -82,7 +82,7 @@ def cpu_ms(machine, command, payload=None, env=None):
 
 def wall_ms(machine, *arguments):
     started, process = spawn(machine, [machine.tailbell, *arguments])
-    assert process.wait() in (0, 1), arguments
+    assert process.wait() == 0, arguments
     return (time.time() - started) * 1000
 
 

@@ -72,7 +72,7 @@ def catch_up(bench):
 
     for name, python in pythons().items():
         (_, small_peak), (seconds, peak) = (measure(name, python, events) for events in (10_000, 100_000))
-        measured, met = f"{seconds:.1f} s; {peak:.0f} MB, and {small_peak:.0f} MB for 10,000", peak < 1.2 * small_peak
+        measured, met = f"{seconds:.2f} s; {peak:.0f} MB, and {small_peak:.0f} MB for 10,000", peak < 1.2 * small_peak
         report(f"Catch-up over 100,000 events, Python {name}", measured, "2 s, flat memory", met and seconds <= 2)
 
 

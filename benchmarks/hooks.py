@@ -71,9 +71,9 @@ def one_turn(bench):
         return sum(cpu_ms(*notifier.hook(event, payload)) for event in ("UserPromptSubmit", "Stop"))
 
     with adopting_orphans():
-        cost = medians(20, tailbell=tailbell, agentbell=lambda: peer(agentbell), baseline=lambda: peer(baseline))
+        cost = medians(50, tailbell=tailbell, agentbell=lambda: peer(agentbell), baseline=lambda: peer(baseline))
     ours = cost.pop("tailbell")
-    others = "; ".join(f"{name} {ms:.0f} ms ({ms / ours:.1f}x)" for name, ms in cost.items())
+    others = "; ".join(f"{name} {ms:.0f} ms ({ms / ours:.2f}x)" for name, ms in cost.items())
     report("CPU of a turn with 20 tool calls", f"{ours:.0f} ms; {others}", "2x less", min(cost.values()) >= 2 * ours)
 
 

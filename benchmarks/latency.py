@@ -123,7 +123,7 @@ def loopback_services(bench, on_post=lambda: None):
             self.end_headers()
             self.wfile.write(body)
 
-        do_DELETE = do_PATCH = do_PUT  # noqa: N815
+        do_DELETE = do_GET = do_PATCH = do_PUT  # noqa: N815
 
         def log_message(self, *_):
             pass

@@ -59,12 +59,12 @@ class Record:
     """Fields are class attributes with defaults. An instance stores only those that it was given."""
 
     _allowed: "ClassVar[frozenset[tuple[str, type]]]" = frozenset()
-    _compound_or_number: "ClassVar[frozenset[str]]" = frozenset()
+    _texts: "ClassVar[frozenset[str]]" = frozenset()
 
     def __init_subclass__(cls) -> None:
         types = [(name, type(getattr(cls, name))) for name in cls.__annotations__]
         cls._allowed = cls._allowed.union(types, [(name, int) for name, type_ in types if type_ is float])
-        cls._compound_or_number = frozenset([name for name, type_ in cls._allowed if type_ in (dict, int, float)])
+        cls._texts = frozenset([name for name, type_ in cls._allowed if type_ is str])
 
     def __init__(self, **fields: object) -> None:
         self.__dict__ = fields
@@ -83,13 +83,13 @@ class Record:
     @classmethod
     def read(cls, raw: "dict[str, Any]") -> "Self":
         """Builds a record from untrusted JSON. Unknown, ill-typed and absurd fields are dropped."""
-        if cls._allowed.issuperset(zip(raw, map(type, raw.values()))):  # the usual case, at C's speed
-            fields = raw.copy()
-        else:
-            fields = {name: value for name, value in raw.items() if (name, type(value)) in cls._allowed}
-        for name in cls._compound_or_number.intersection(fields):
-            value = fields[name]
-            if type(value) is dict:
+        fields, texts = raw.copy(), cls._texts
+        for name, value in raw.items():
+            if type(value) is str and name in texts:  # the usual case first
+                continue
+            if (name, type(value)) not in cls._allowed:
+                del fields[name]
+            elif type(value) is dict:
                 if not _ONLY_TEXT.issuperset(map(type, value.values())):
                     fields[name] = {key: text for key, text in value.items() if type(text) is str}
             elif not -_LARGEST_NUMBER < value < _LARGEST_NUMBER:

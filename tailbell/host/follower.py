@@ -40,7 +40,7 @@ class Follower:
             if not changed:
                 self._read_min_seconds()
             changed = True
-            self._tracker.feed(event, min(event.time, now) if after_gap else now)
+            self._tracker.feed(event, event.time if after_gap and event.time < now else now)
             self._jobs.feed(event)
         changed |= self._vigil.end_the_lost(self._tracker)
         self._jobs.tend()

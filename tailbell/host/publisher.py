@@ -92,7 +92,7 @@ def _ensure_watcher(event: Event) -> None:
         watcher = system.read(marker)
         if not (watcher.isdigit() and system.is_alive(int(watcher))) and system.is_alive(event.pid):
             home.write(marker, b"")
-            home.write(marker, b"%d" % detach("watcher", event))
+            home.write(marker, b"%d" % detach("watcher", event), flags=0)  # to truncate again would make ext4 flush it
 
 
 def detach(role: str, event: Event) -> int:

@@ -35,7 +35,9 @@ class Segment:
                     self._offset, self._tail, self._repeats = file.seek(0), b"", set(self._given)
             needle, repeats = self._needle, self._repeats
             for block in self._blocks(file):
-                lines = [line for line in block.split(b"\n") if line and needle in line and hash(line) not in repeats]
+                lines = list(filter(None, block.split(b"\n")))
+                if needle or repeats:
+                    lines = [line for line in lines if needle in line and hash(line) not in repeats]
                 self._given.extend(map(hash, lines))
                 if lines:
                     yield lines

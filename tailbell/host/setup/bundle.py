@@ -1,6 +1,6 @@
 """All that one agent's hook imports, compiled into one file, which hook.sh runs first.
 
-Finding, opening and importing sixteen modules is half of what the hook adds to Python's start, and
+Finding, opening and importing some fifteen modules is half of what the hook adds to Python's start, and
 on NFS each is a request to the server. Without the file, as in the plugin, they are imported as usual.
 """
 
@@ -30,6 +30,7 @@ _MODULES = (
     "tailbell.host.faults",
     "tailbell.host.journal",
     "tailbell.host.publisher",
+    "tailbell.host.watcher",
     "tailbell.host.hook",
 )
 # Paths start at sys.path[0], since another node may mount the home elsewhere.
