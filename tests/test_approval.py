@@ -75,7 +75,7 @@ def test_the_real_claude_code_is_denied_and_allowed_by_phone_and_its_dialog_stil
 
     def finished(push):
         phone.cleared(push)
-        until(lambda: "All set." in terminal.screen().rpartition("RUN:touch")[2], 60, terminal.screen)
+        until(lambda: "All set." in terminal.screen().rpartition("Bash(touch")[2], 60, terminal.screen)
 
     phone.press(push := asked(1), "Deny")
     finished(push)

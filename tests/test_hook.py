@@ -160,11 +160,13 @@ def test_the_hook_imports_nothing_but_its_bundle_and_modules_written_in_c(instal
 
 
 @pytest.mark.parametrize("kept", [0, 1000])
-def test_a_bundle_that_was_cut_short_does_not_lose_the_event(installed, kept):
+def test_a_bundle_that_was_cut_short_loses_no_event_and_install_mends_it(installed, kept):
     (bundle,) = installed.home.glob(".tailbell/lib/bundles/claude.*")
     os.truncate(bundle, kept)
     installed.session().stop()
     assert len(journal(installed)) == 1
+    installed.install()
+    assert bundle.stat().st_size > kept
 
 
 def test_a_bundle_works_where_the_home_is_mounted_elsewhere(installed):

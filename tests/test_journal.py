@@ -190,6 +190,13 @@ def test_a_clock_that_is_put_back_past_the_full_hour_leaves_events_in_order(put_
     assert ids(reader.Reader()) == ["0", "1", "2", "3", "4"]
 
 
+def test_no_event_goes_to_a_segment_that_readers_have_left_while_the_clock_was_far_ahead():
+    journal.append(event("ahead", at=NOW + HOUR))
+    os.utime(segments()[0], (NOW - 2 * HOUR,) * 2)
+    journal.append(event("now"))
+    assert len(segments()) == 2
+
+
 def test_an_error_left_over_from_a_full_disk_does_not_fail_a_write_that_succeeded(monkeypatch):
     def write_and_complain(*arguments, write=home.write):
         write(*arguments)

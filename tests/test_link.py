@@ -326,6 +326,23 @@ def test_another_version_on_the_host_works_or_is_named_and_is_never_downgraded(l
     assert "99.0.0" in (library / "__init__.py").read_text()
 
 
+def test_an_install_replaces_the_follower_only_if_the_code_is_new(laptop, host, master):
+    listener = laptop.listen()
+    listener.ready("cluster")
+    (follower,) = followers(host)
+    laptop.run(*INSTALL)
+    time.sleep(1.5)
+    assert followers(host) == [follower]
+
+    upgraded = laptop.root / "upgraded"
+    shutil.copytree(programs.ROOT / "tailbell", upgraded / "tailbell")
+    (upgraded / "tailbell/host/added.py").write_text("")
+    laptop.run(*INSTALL, env={"PYTHONPATH": str(upgraded)})
+    listener.ready("cluster", times=2)
+    until(lambda: follower not in followers(host))
+    rings(listener, host)
+
+
 def test_what_a_host_sends_is_data_with_a_size_limit(laptop, host, master):
     odd = {"kind": "question", "project": "\x1b]0;x\x07$(touch pwned)\ud800", "time": 1e400, "host": [], "run": "sh"}
     lines = [{"hello": {"protocol": 1, "home": "h"}}, 5, {"key": "\ud800", "notice": odd}, {"key": 1}]

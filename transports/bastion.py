@@ -49,10 +49,7 @@ class _Bastion:
 
     def __init__(self, settings: Settings) -> None:
         self.name = settings.ntfy_bastion
-        try:
-            self._options = config.options(settings, "ssh://" + self.name)
-        except TailbellError as error:
-            raise TailbellError(f"TAILBELL_NTFY_BASTION must be [user@]host[:port]: {error}") from None
+        self._options = config.options(settings, "ssh://" + self.name)
         self.address, self.user = (self._option("hostname"), int(self._option("port"))), self._option("user")
 
     def host_keys(self) -> list[Any]:
@@ -61,8 +58,8 @@ class _Bastion:
         name = self._option("hostkeyalias") or (host if port == 22 else f"[{host}]:{port}")
         files = f"{self._option('userknownhostsfile')} {self._option('globalknownhostsfile')}".split()
         paths = map(os.path.expanduser, files)
-        found = (processes.output("ssh-keygen", "-F", name, "-f", path, seconds=10) for path in paths)
-        lines = [line.split() for text in found if text for line in text.splitlines()]
+        found = (processes.run("ssh-keygen", "-F", name, "-f", path, seconds=10).stdout for path in paths)
+        lines = [line.split() for text in found for line in text.decode(errors="replace").splitlines()]
         revoked = {word for line in lines if line[:1] == ["@revoked"] for word in line}
         known = {line[1]: line[2] for line in lines if len(line) > 2 and line[2] not in revoked}
         return [

@@ -63,10 +63,11 @@ class _Host:
 
     def tend(self, details: dict[str, object] | None, riders: dict[Master | None, str]) -> None:
         if details != self._details:
+            has_new_code = (details or {}).get("code") != (self._details or {}).get("code")
             self._details = details
             self._retry_at.clear()  # `install` or `connect` has just mended something
             self._login_at = 0.0
-            if (link := self._link) and link.is_outdated:
+            if (link := self._link) and (link.is_outdated or has_new_code):
                 link.end()
         if self._thread and self._thread.is_alive():
             if link := self._link:

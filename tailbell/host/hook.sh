@@ -23,7 +23,7 @@ for python in "$python" /usr/libexec/platform-python /usr/bin/python3 python3 py
 sys.path.insert(0, sys.argv[1])
 try:
     exec(*marshal.loads(open(f"{sys.argv[1]}/bundles/{sys.argv[2]}.{sys.implementation.cache_tag}", "rb", 0).read()))
-except (OSError, EOFError, ValueError):
+except Exception:
     pass  # it only saves time: see setup/bundle.py
 from tailbell.host.'"$module"' import main
 main(*sys.argv[2:])' "$library" "$agent" "$PPID"

@@ -30,7 +30,7 @@ def append(event: Event) -> None:
     path, following = (
         f"{SEGMENTS}/{_slice(event.time + ahead)}{proxy}{suffix(event.host)}" for ahead in (0, SLICE_SECONDS)
     )
-    if system.exists(following):  # the clock was put back, and readers take the order of events from these names
+    if _was_just_written(following):  # the clock was put back, and readers take the order of events from these names
         path = following
     fields = {name: value for name, value in vars(event).items() if value != getattr(Event, name, None)}
     is_new = not system.exists(path)
@@ -42,6 +42,14 @@ def append(event: Event) -> None:
     finally:
         if is_new:  # after a failure too, since it may make room under a full quota
             _prune(event.time)
+
+
+def _was_just_written(path: str) -> bool:
+    """By the file server's clock. Readers have left one that is older."""
+    try:
+        return bare_os.stat(path).st_mtime > bare_os.stat(home.JOURNAL).st_mtime - SLICE_SECONDS
+    except OSError:
+        return False
 
 
 def _write(path: str, record: bytes) -> None:

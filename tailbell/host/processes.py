@@ -14,12 +14,13 @@ _HAS_PROC = os.path.exists("/proc/self/stat")
 _PSEUDO_TERMINALS = 136  # Linux's major number for /dev/pts
 
 
-def run(*command: str, seconds: float, env: "dict[str, str] | None" = None) -> "subprocess.CompletedProcess[bytes]":
+def run(
+    *command: str, seconds: float, env: "dict[str, str] | None" = None, stderr: int = subprocess.PIPE
+) -> "subprocess.CompletedProcess[bytes]":
     """Raises TailbellError if the program does not start, or does not end in time."""
-    pipe = subprocess.PIPE
     try:
         process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, env=env, creationflags=NO_WINDOW
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=stderr, env=env, creationflags=NO_WINDOW
         )
     except OSError as error:
         raise TailbellError(f"cannot run {command[0]}: {error.strerror}") from None
@@ -36,7 +37,7 @@ def run(*command: str, seconds: float, env: "dict[str, str] | None" = None) -> "
 def output(*command: str, seconds: float = 2.0, env: "dict[str, str] | None" = None) -> "str | None":
     """What a program prints, if it succeeds in time."""
     try:
-        done = run(*command, seconds=seconds, env=env)
+        done = run(*command, seconds=seconds, env=env, stderr=subprocess.DEVNULL)
     except (TailbellError, ValueError):  # or a NUL in an argument
         return None
     return done.stdout.decode("utf-8", "replace") if done.returncode == 0 else None

@@ -86,7 +86,7 @@ def remove(path: str) -> None:
         return  # someone else was quicker
 
 
-_alarms: "list[object]" = []
+_alarms: "list[object]" = []  # on Windows, the one that still counts
 
 
 def set_alarm(seconds: float, action: "Callable[[], object]") -> None:
@@ -110,7 +110,12 @@ def set_alarm(seconds: float, action: "Callable[[], object]") -> None:
 
 
 def cancel_alarm() -> None:
-    set_alarm(0, lambda: None)
+    """From any thread."""
+    _alarms.clear()
+    if sys.platform != "win32":
+        import _signal
+
+        _signal.setitimer(_signal.ITIMER_REAL, 0)
 
 
 def is_alive(pid: int) -> bool:

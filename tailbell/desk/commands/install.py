@@ -13,6 +13,7 @@ examples:
 import argparse
 import sys
 import time
+import zlib
 
 from ...core.errors import TailbellError
 from ...core.events import INFO
@@ -21,7 +22,7 @@ from ...host import home, quiet
 from ...host import trial as host_trial
 from ...host.commands.install import WELCOME, configure
 from ...host.files import Changes
-from ...host.setup import installer
+from ...host.setup import installer, library
 from .. import deploy, hosts, lock, service, trial
 from ..ssh import routes
 
@@ -86,6 +87,8 @@ def _install_on(alias: str, arguments: argparse.Namespace, settings: Settings) -
     for line in result.lines:
         print(f"{alias}: {line}")
     if not arguments.dry_run:
-        # `revised` tells a running listener to try again.
-        hosts.remember(alias, agents=arguments.agent, revised=time.time())
+        # `revised` tells a running listener to try again, and `code` to replace a follower: an upgrade
+        # from a clone need not change the version.
+        code = zlib.crc32(repr(library.sources()).encode())
+        hosts.remember(alias, agents=arguments.agent, revised=time.time(), code=code)
     return result.status == 0

@@ -37,7 +37,9 @@ def options(settings: Settings, destination: str) -> dict[str, list[str]]:
     # No -o here: it would change the hash in a ControlPath with %C.
     done = processes.run(*ssh(settings), "-T", "-G", destination, seconds=_RESOLVE_SECONDS)
     if done.returncode:
-        raise TailbellError(f"ssh cannot read its config: {plain(done.stderr.decode(errors='replace'))}")
+        raise TailbellError(
+            f"ssh cannot read its config, or the name {destination}: {plain(done.stderr.decode(errors='replace'))}"
+        )
     found: dict[str, list[str]] = {}
     for name, _, value in (line.partition(" ") for line in done.stdout.decode(errors="surrogateescape").splitlines()):
         found.setdefault(name, []).append(value)

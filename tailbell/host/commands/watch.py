@@ -14,6 +14,8 @@ from ...core.errors import TailbellError
 from .. import home
 from ..jobs import open_jobs
 
+_LARGEST_ID = 2**32 - 3  # for one that is larger, Slurm may refuse to tell of the others
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("jobs", nargs="+", type=_job, metavar="JOBID", help="a job, an array or one of its tasks")
@@ -23,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _job(text: str) -> "tuple[str, ...]":
     """The id, and the cluster that `sbatch --parsable` may print after it."""
     found = re.fullmatch(r"([1-9][0-9]{0,9}(?:[_+][0-9]{1,10})?)(?:;(\S+))?", text)
-    if not found:
+    if not found or int(re.split("[_+;]", text)[0]) > _LARGEST_ID:
         raise argparse.ArgumentTypeError(f"{text[:40]!r} is not a job id such as 4711 or 4711_3")
     return found.groups("")
 

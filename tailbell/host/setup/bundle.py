@@ -10,7 +10,7 @@ import os
 import sys
 from types import CodeType
 
-from .. import agents, home
+from .. import agents, home, system
 
 FOLDER = home.LIBRARY + "/bundles"
 
@@ -50,15 +50,22 @@ for name, file, code in modules:
 
 
 def make() -> None:
-    """Writes those that are missing. To be run by the interpreter that hooks use, from the library."""
-    paths = {name: f"{FOLDER}/{name}.{sys.implementation.cache_tag}" for name in (*agents.NAMES, "generic")}
-    # A pre-release has the tag of the release, and other bytecode.
-    if sys.version_info.releaselevel != "final" or all(map(os.path.exists, paths.values())):
-        return
+    """To be run by the interpreter that hooks use, from the library."""
+    if sys.version_info.releaselevel != "final":
+        return  # it has the tag of the release, and other bytecode
     loader, common = compile(_LOADER, "<bundle>", "exec"), list(map(_compiled, _MODULES))
-    for name, path in paths.items():
-        modules = [*common, _compiled(f"{agents.__name__}.{name}")]
-        home.replace(path, marshal.dumps((loader, {"modules": modules})))  # the arguments of `exec`
+    for name in (*agents.NAMES, "generic"):
+        bundle = (loader, {"modules": [*common, _compiled(f"{agents.__name__}.{name}")]})  # the arguments of `exec`
+        path = f"{FOLDER}/{name}.{sys.implementation.cache_tag}"
+        if _stored(path) != bundle:
+            home.replace(path, marshal.dumps(bundle))
+
+
+def _stored(path: str) -> object:
+    try:
+        return marshal.loads(system.read(path))
+    except (EOFError, ValueError, TypeError):
+        return None
 
 
 def _compiled(name: str) -> "tuple[str, str, CodeType]":

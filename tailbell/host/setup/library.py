@@ -15,6 +15,7 @@ from ..files import Changes
 from . import bundle
 
 _PACKAGE = Path(__file__).resolve().parents[2]
+_VERSION_FILE = "tailbell/__init__.py"
 LAUNCHER = home.USER + "/.local/bin/tailbell"
 _LAUNCHER_TEXT = f"""\
 #!/bin/sh
@@ -41,7 +42,7 @@ def sources() -> "dict[str, str]":
 
 
 def installed_version() -> "str | None":
-    found = re.search(r'__version__ = "(.+)"', files.read_text(home.LIBRARY + "/tailbell/__init__.py") or "")
+    found = re.search(r'__version__ = "(.+)"', files.read_text(f"{home.LIBRARY}/{_VERSION_FILE}") or "")
     return found.group(1) if found else None
 
 
@@ -59,13 +60,13 @@ def copy(changes: Changes) -> bool:
     outdated = [name for name in wanted if files.read_text(f"{home.LIBRARY}/{name}") != wanted[name]]
     if outdated and not changes.dry_run:
         shutil.rmtree(bundle.FOLDER, ignore_errors=True)
-    # The version last: a copy that was cut short is then made again.
-    outdated.sort(key=lambda name: name == "tailbell/__init__.py")
-    changed = [changes.write(f"{home.LIBRARY}/{name}", wanted[name]) for name in outdated]
+    # Hooks run meanwhile, so nothing goes before all has come. The version is last: a copy cut short is then redone.
+    changed = [changes.write(f"{home.LIBRARY}/{name}", wanted[name]) for name in outdated if name != _VERSION_FILE]
+    changed.append(changes.write(home.HOOK_SCRIPT, wanted["tailbell/host/hook.sh"]))
     for path in Path(home.LIBRARY).glob("**/*.py"):
         if path.relative_to(home.LIBRARY).as_posix() not in wanted:
             changed.append(changes.remove(str(path)))
-    changed.append(changes.write(home.HOOK_SCRIPT, wanted["tailbell/host/hook.sh"]))
+    changed.append(changes.write(f"{home.LIBRARY}/{_VERSION_FILE}", wanted[_VERSION_FILE]))
     if not starts(recorded_python()):
         changed.append(changes.write(home.INTERPRETER, _best_python() + "\n"))
     if sys.platform == "darwin":
