@@ -178,3 +178,11 @@ def test_completion_in_a_real_bash(laptop):
     terminal.shows("loaded")
     terminal.press("tailbell doc", "Tab", "--t", "Tab")
     terminal.shows("tailbell doctor --test")
+
+
+def test_a_listener_that_is_stopped_while_it_draws_records_that_banner_first(installed):
+    installed.listen().stop()  # so that the next is no first start
+    installed.script("osascript", '#!/bin/sh\nkill "$PPID"\nsleep 0.5\n')
+    installed.run("ring", "hello")
+    installed.run("listen", env={"TAILBELL_RENDERER": "osascript"})
+    assert [entry["outcome"] for entry in json.loads(installed.run("history", "--json").stdout)] == ["rang"]

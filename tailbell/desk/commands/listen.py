@@ -13,13 +13,13 @@ import logging
 import logging.handlers
 import signal
 import sys
-from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from importlib.metadata import entry_points
 
 from ... import __version__
 from ...core.errors import TailbellError
-from ...host import home
+from ...host import home, system
 from ...host.files import Changes
 from ...host.setup import library
 from .. import hosts, lock, paths
@@ -27,8 +27,9 @@ from ..json_screen import JsonScreen
 from ..listener import Listener
 from ..screen import Screen
 from ..store import Store
-from ..transport import Transport
+from ..transport import Desk, Transport
 
+_LAST_BANNER_SECONDS = 3.0
 log = logging.getLogger("tailbell")
 
 
@@ -56,13 +57,30 @@ def listen(transports: Mapping[str, Transport], named_hosts: list[str], as_json:
     with ExitStack() as stack:
         stack.push(_log_crash)
         listener = Listener(settings, named_hosts, stack.enter_context(closing(Store())), is_main)
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        stack.enter_context(_ending_gently(listener.desk))
         if as_json:
             lines = JsonScreen()
             listener.run(lines, transports, on_ready=lines.ready)
         else:
             screen = stack.enter_context(closing(Screen(settings, listener.on_click)))
             listener.run(screen, transports, on_ready=lambda _: None)
+
+
+@contextmanager
+def _ending_gently(desk: Desk) -> Iterator[None]:
+    """Not at once on SIGTERM: a banner that is shown and not yet recorded would repeat, or never be withdrawn."""
+    was_told = False
+
+    def end(*_: object) -> None:
+        nonlocal was_told
+        was_told = True
+        system.set_alarm(_LAST_BANNER_SECONDS, sys.exit)
+        desk.stopping.set()
+
+    signal.signal(signal.SIGTERM, end)
+    yield
+    if was_told:
+        sys.exit()
 
 
 def _log_crash(_: object, error: BaseException | None, __: object) -> None:
