@@ -53,7 +53,7 @@ def one_turn(bench):
     agentbell, baseline = Agentbell(machine), Baseline(machine)
     matchers = {event: matcher for event, matcher, _ in HOOKS}
 
-    def tailbell():
+    def tailbell(machine):
         session = machine.session().with_process()
         cost = cpu_ms(*hook(session, "UserPromptSubmit"))
         for tool in ("Read", "Bash") * 10:
@@ -70,11 +70,15 @@ def one_turn(bench):
         payload = machine.session().payload("Stop")
         return sum(cpu_ms(*notifier.hook(event, payload)) for event in ("UserPromptSubmit", "Stop"))
 
+    machines = {"default": machine} | {name: bench.installed(name, python) for name, python in pythons().items()}
+    turns = {name: lambda each=each: tailbell(each) for name, each in machines.items()}
     with adopting_orphans():
-        cost = medians(50, tailbell=tailbell, agentbell=lambda: peer(agentbell), baseline=lambda: peer(baseline))
-    ours = cost.pop("tailbell")
+        cost = medians(50, **turns, agentbell=lambda: peer(agentbell), baseline=lambda: peer(baseline))
+    ours, pinned = cost.pop("default"), {name: cost.pop(name) for name in pythons()}
     others = "; ".join(f"{name} {ms:.0f} ms ({ms / ours:.2f}x)" for name, ms in cost.items())
     report("CPU of a turn with 20 tool calls", f"{ours:.0f} ms; {others}", "2x less", min(cost.values()) >= 2 * ours)
+    leads = (f"{name}: {ms:.0f} ms (baseline {cost['baseline'] / ms:.2f}x)" for name, ms in pinned.items())
+    report("The same turn with conda-forge's Pythons", "; ".join(leads))
 
 
 def each_agent(bench):

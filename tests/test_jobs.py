@@ -225,7 +225,7 @@ def test_watch_follows_a_job_once_and_names_what_it_cannot(slurm):
     assert done.stderr == "tailbell: Slurm knows no job 99\n"
     slurm.says("sacct", "7|7|COMPLETED|00:00:05|0:0|train")
     assert slurm.look() == [("error", "signal=11"), ("done", "")]
-    for wrong in ("7,8", "9999999999"):
+    for wrong in ("7,8", "2147483648", "7_2147483648"):
         assert "not a job id" in slurm.run("watch", "7", wrong, status=2).stderr
     assert "neither sacct nor squeue" in slurm.machine.run("watch", "7", status=1).stderr
 

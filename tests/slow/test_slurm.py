@@ -77,6 +77,8 @@ def test_every_end_is_told_once_at_the_next_link(cluster):
     for _ in range(2):
         assert "will ring" in cluster.run("watch", plain).stdout
     assert "knows no job 4711" in cluster.run("watch", "4711", status=1).stderr
+    some_known = cluster.run("watch", "4711", plain, "2147483647", f"{plain}_2147483647", "4712+2147483647", status=1)
+    assert (some_known.stdout, some_known.stderr.count("knows no job")) == (f"Job {plain} will ring when it ends.\n", 4)
     assert "Invalid partition" in cluster.run("sbatch", "-p", "absent", "--wrap", "true", status=1).stderr
 
     for job_id in (running, requeued, f"{mixed}_3"):

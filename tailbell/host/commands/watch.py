@@ -14,7 +14,7 @@ from ...core.errors import TailbellError
 from .. import home
 from ..jobs import open_jobs
 
-_LARGEST_ID = 2**32 - 3  # for one that is larger, Slurm may refuse to tell of the others
+_LARGEST_ID = 2**31 - 1  # given a larger one, squeue refuses to tell of the others too
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _job(text: str) -> "tuple[str, ...]":
     """The id, and the cluster that `sbatch --parsable` may print after it."""
     found = re.fullmatch(r"([1-9][0-9]{0,9}(?:[_+][0-9]{1,10})?)(?:;(\S+))?", text)
-    if not found or int(re.split("[_+;]", text)[0]) > _LARGEST_ID:
+    if not found or max(map(int, re.split("[_+]", found.group(1)))) > _LARGEST_ID:
         raise argparse.ArgumentTypeError(f"{text[:40]!r} is not a job id such as 4711 or 4711_3")
     return found.groups("")
 
