@@ -13,6 +13,10 @@ from tests.rigs.waiting import until
 from .bench import medians, pythons, report, wall_ms
 from .latency import loopback_services
 
+LARGE_JOURNALS = {
+    "200 sessions": {"events": 10_000, "sessions": 200, "nodes": 4, "days": 6},
+    "2,000 sessions on 1,000 nodes": {"events": 100_000, "sessions": 2000, "nodes": 1000, "days": 6},
+}
 _TURN = ("started", "blocked", "answered", "stopped", "interrupted")
 
 
@@ -130,10 +134,10 @@ def _start_up(laptop):
 
 
 def with_large_inputs(bench):
-    for sessions, nodes in ((200, 4), (2000, 1000)):
-        laptop = bench.installed(f"laptop{sessions}", programs.python36())
-        fill_journal(laptop, events=50 * sessions, sessions=sessions, nodes=nodes, days=6)
-        figure = f"{sessions:,} sessions on {nodes:,} nodes, {50 * sessions:,} events"
+    for size in LARGE_JOURNALS.values():
+        laptop = bench.installed(f"laptop{size['sessions']}", programs.python36())
+        fill_journal(laptop, **size)
+        figure = "{sessions:,} sessions on {nodes:,} nodes, {events:,} events".format(**size)
         _time_commands(f"{figure}, no listener", laptop, ("status", "ring hello"))
         laptop.listen()
         until(lambda laptop=laptop: "No listener" not in laptop.run("status").stdout)

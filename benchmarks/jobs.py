@@ -11,7 +11,7 @@ from .bench import medians, report
 def on_slurm(bench):
     slurm = bench.enter_context(Slurm(bench.folder / "slurm"))
     host = bench.machine("host", programs.python36())
-    host.execute(programs.python36(), "-B", programs.ROOT / "install.py", "--agent=claude", "--no-trial")
+    host.install_host_side()
     tailbell = host.home / ".local/bin/tailbell"
     slurm.admit(host)
 

@@ -3,21 +3,18 @@
 import time
 
 from .bench import cpu_ms, hook, medians, report
-from .commands import fill_journal
+from .commands import LARGE_JOURNALS, fill_journal
 from .latency import Stopwatch, loopback_services, start_listener
-
-_LOADS = {"empty": None, "200 sessions": (200, 4), "2,000 sessions on 1,000 nodes": (2000, 1000)}
 
 
 def as_the_journal_grows(bench):
-    """Each session has 50 events, and this node is one of the nodes."""
+    """This node is one of those in the journal."""
     laptop = bench.machine("laptop")
     desk, phone = Stopwatch().watch_bus(laptop), Stopwatch()
     pushing = loopback_services(bench, lambda: phone.arrivals.put(time.time())) | {"TAILBELL_CHANNELS": "ntfy"}
-    hosts = {name: bench.host_of(laptop, f"host{number}") for number, name in enumerate(_LOADS)}
-    for name, load in _LOADS.items():
-        if load:
-            fill_journal(hosts[name], events=50 * load[0], sessions=load[0], nodes=load[1], days=6)
+    hosts = {name: bench.host_of(laptop, f"host{number}") for number, name in enumerate(["empty", *LARGE_JOURNALS])}
+    for name, size in LARGE_JOURNALS.items():
+        fill_journal(hosts[name], **size)
 
     def compare(figure, measure):
         cost = medians(25, **{name: lambda host=host: measure(host) for name, host in hosts.items()})

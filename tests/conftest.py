@@ -81,10 +81,7 @@ def host(new_machine):
 @pytest.fixture
 def host_side(host):
     """A host with the host side alone, and Claude Code's hooks, installed from this clone."""
-    from .rigs import programs
-
-    done = host.execute(programs.python36(), "-B", programs.ROOT / "install.py", "--agent=claude", "--no-trial")
-    assert done.returncode == 0, done.stdout + done.stderr
+    host.install_host_side()
     return host
 
 

@@ -131,7 +131,7 @@ class _Host:
         verdict = error.verdict if isinstance(error, NoSessionError) else ""
         if isinstance(error, SharedHomeError):
             self._shared_home = error.home
-            self._report_shared(error.other_link)
+            self._report(SHARED, str(error))
             return
         if verdict == "stale":
             self._stale.add(master)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from .programs import SYSTEM_PATH
+from .programs import ROOT, SYSTEM_PATH, python36
 from .waiting import until
 
 TAILBELL = str(Path(sys.executable).with_name("tailbell"))
@@ -94,6 +94,11 @@ class Machine:
 
     def install(self, *agents):
         return self.run("install", "--no-service", "--no-trial", *(f"--agent={name}" for name in agents or ["claude"]))
+
+    def install_host_side(self):
+        """From this clone, as on a cluster that has only Python 3.6."""
+        done = self.execute(python36(), "-B", ROOT / "install.py", "--agent=claude", "--no-trial")
+        assert done.returncode == 0, done.stdout + done.stderr
 
     def listen(self, *hosts, env=None):
         listener = JsonListener(self, hosts, env)

@@ -39,7 +39,7 @@ class UnusableError(TailbellError):
 class SharedHomeError(TailbellError):
     def __init__(self, home: str, other_link: str) -> None:
         super().__init__(f"the same home as {other_link}")
-        self.home, self.other_link = home, other_link
+        self.home = home
 
 
 class Link:

@@ -17,6 +17,9 @@ from .slurm import NoAccountingError, Site, Task
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import TypeVar
+
+    T = TypeVar("T")
 
 _PERSON_WAITS_SECONDS = 5.0
 _FOLLOWER_WAITS_SECONDS = 30.0
@@ -44,7 +47,7 @@ class Entry:
 
     def claim(self) -> bool:
         """Of several followers, one succeeds. If that one is killed, the file is still there for the next look."""
-        name = f"{self.name.partition('.')[0]}.{home.new_id()}.json"
+        name = f"{_key_of(self.name)}.{home.new_id()}.json"
         try:
             os.rename(f"{FOLDER}/{self.name}", f"{FOLDER}/{name}")
         except FileNotFoundError:
@@ -70,10 +73,9 @@ def submitted(job_id: str, cluster: str) -> None:
 def watch(job_ids: "list[str]", cluster: str) -> "Iterator[tuple[str, bool | TailbellError]]":
     """Follows jobs that were submitted earlier. Says of each whether it is still to end; if not, it rings now."""
     site = Site.here(cluster, _FOLLOWER_WAITS_SECONDS)
-    for start in range(0, len(job_ids), _JOBS_PER_CALL):
-        asked = job_ids[start : start + _JOBS_PER_CALL]
+    for asked in _per_call(job_ids):
         answer = _Answer(site, asked)
-        followed = {name.partition(".")[0] + ".": name for name in file_names()}
+        followed = {_key_of(name): name for name in file_names()}
         for job_id in asked:
             tasks, name = answer.tasks(job_id), followed.get(_key(job_id, site))
             if not tasks:
@@ -86,14 +88,22 @@ def watch(job_ids: "list[str]", cluster: str) -> "Iterator[tuple[str, bool | Tai
 
 
 def _key(job_id: str, site: Site) -> str:
-    return f"{job_id}@{home.file_name(site.cluster or 'slurm').replace('.', '_')}."
+    return f"{job_id}@{home.file_name(site.cluster or 'slurm').replace('.', '_')}"
+
+
+def _key_of(file_name: str) -> str:
+    return file_name.partition(".")[0]
+
+
+def _per_call(jobs: "list[T]") -> "Iterator[list[T]]":
+    return (jobs[start : start + _JOBS_PER_CALL] for start in range(0, len(jobs), _JOBS_PER_CALL))
 
 
 def _follow(job_id: str, site: Site, tasks: "dict[str, Task]") -> Entry:
     settings, key = home.settings(), _key(job_id, site)
-    event = scripts.sign(Event(type=events.SUBMITTED, text=_name(tasks)), SLURM, f"Slurm {job_id}", key[:-1])
+    event = scripts.sign(Event(type=events.SUBMITTED, text=_name(tasks)), SLURM, f"Slurm {job_id}", key)
     event = event.but(id=home.new_id(), time=time.time(), host=system.hostname(), muted=settings.mute)
-    entry = Entry(key + "json", Job(job_id=job_id, tasks=len(tasks) or 1, **vars(event)), site)
+    entry = Entry(key + ".json", Job(job_id=job_id, tasks=len(tasks) or 1, **vars(event)), site)
     entry.save()
     publisher.publish(event, settings)
     return entry
@@ -109,8 +119,8 @@ def look() -> None:
             batches[to_json(entry.site.but(variables=variables))].append(entry)
         for entries in batches.values():
             entries.sort(key=lambda entry: -entry.job.time)
-            for start in range(0, len(entries), _JOBS_PER_CALL):
-                _settle(entries[start : start + _JOBS_PER_CALL])
+            for asked in _per_call(entries):
+                _settle(asked)
     except Exception as error:
         _note(error)
 
