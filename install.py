@@ -36,7 +36,7 @@ def install_package(python: str) -> bool:
 
 
 def link_command() -> None:
-    from tailbell.host import files
+    from tailbell.common import files
     from tailbell.host.setup import library
 
     library.remove_launcher(files.Changes())

@@ -5,8 +5,8 @@ import time
 
 from tailbell.core.errors import UndeliveredError
 from tailbell.core.outlet import Banner
-from tailbell.desk import sound
 from tailbell.desk.backend import Backend
+from tailbell.desk.screen import sound
 
 
 class Console(Backend):

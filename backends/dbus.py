@@ -13,9 +13,9 @@ from desktop_notifier.backends.dbus import DBusDesktopNotifier
 from tailbell.core.errors import UndeliveredError
 from tailbell.core.outlet import Banner
 from tailbell.core.settings import Settings
-from tailbell.desk import sound
 from tailbell.desk.backend import Backend
-from tailbell.desk.utility import Call
+from tailbell.desk.screen import sound
+from tailbell.desk.screen.tools import Call
 
 from . import notifier_calls
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from desktop_notifier import DesktopNotifier, Notification, Sound
 
+from tailbell.common.files import Changes
 from tailbell.core.errors import UndeliveredError
 from tailbell.core.outlet import Banner
 from tailbell.core.settings import Settings
-from tailbell.desk import sound
-from tailbell.host.files import Changes
+from tailbell.desk.screen import sound
 
 from . import notifier_calls
 from .windows import WindowsBackend, tag

@@ -4,8 +4,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from tailbell.core import events
 from tailbell.core.outlet import Banner
-from tailbell.desk import sound, utility
 from tailbell.desk.backend import Backend
+from tailbell.desk.screen import sound, tools
 
 from .windows import tag
 
@@ -53,5 +53,5 @@ class WslToast(Backend):
 
 
 def _run(script: str, **values: str) -> None:
-    utility.find("powershell.exe", "Turn on interop and appendWindowsPath in /etc/wsl.conf")
-    utility.powershell(_PRELUDE + script, **values).run(_DEADLINE_SECONDS)
+    tools.find("powershell.exe", "Turn on interop and appendWindowsPath in /etc/wsl.conf")
+    tools.powershell(_PRELUDE + script, **values).run(_DEADLINE_SECONDS)

@@ -21,10 +21,10 @@ def pytest_configure(config):
                 patch.delenv(name)
         patch.setenv("HOME", scratch)
         patch.setenv("USERPROFILE", scratch)
-        import tailbell.host.system
+        import tailbell.common.bare_os
 
-        patch.setattr(tailbell.host.system, "environment", lambda: dict(os.environ))
-        import tailbell.host.home
+        patch.setattr(tailbell.common.bare_os, "environment", lambda: dict(os.environ))
+        import tailbell.common.home
 
         patch.setattr("platformdirs.user_state_path", lambda *_, **__: Path(scratch, "state"))
         import tailbell.desk.paths
@@ -40,7 +40,7 @@ def scratch():
 
 @pytest.fixture
 def new_machine(scratch):
-    from .rigs.machine import Machine
+    from tests.rigs.machine import Machine
 
     machines = []
 
@@ -69,7 +69,7 @@ def installed(laptop):
 @pytest.fixture
 def host(new_machine):
     """A host on which tailbell will run under a real Python 3.6."""
-    from .rigs import programs
+    from tests.rigs import programs
 
     machine = new_machine("host")
     machine.use_python(programs.python36())
@@ -88,6 +88,6 @@ def host_side(host):
 @pytest.fixture
 def cluster(scratch, laptop, host):
     """An sshd for `host`, which the laptop's ssh config calls "cluster". Nobody is logged in yet."""
-    from .rigs.sshd import Sshd
+    from tests.rigs.sshd import Sshd
 
     return Sshd(scratch / "sshd", host).introduce(laptop)

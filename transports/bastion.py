@@ -15,12 +15,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from tailbell.channels import PassingError
+from tailbell.common import programs
 from tailbell.core.errors import TailbellError
 from tailbell.core.settings import Settings
 from tailbell.core.wording import plain
-from tailbell.desk.ssh import config
-from tailbell.host import processes
-from tailbell.host.channels import PassingError
+from tailbell.desk.remote.ssh import config
 
 try:
     import paramiko
@@ -58,7 +58,7 @@ class _Bastion:
         name = self._option("hostkeyalias") or (host if port == 22 else f"[{host}]:{port}")
         files = f"{self._option('userknownhostsfile')} {self._option('globalknownhostsfile')}".split()
         paths = map(os.path.expanduser, files)
-        found = (processes.run("ssh-keygen", "-F", name, "-f", path, seconds=10).stdout for path in paths)
+        found = (programs.run("ssh-keygen", "-F", name, "-f", path, seconds=10).stdout for path in paths)
         lines = [line.split() for text in found for line in text.decode(errors="replace").splitlines()]
         revoked = {word for line in lines if line[:1] == ["@revoked"] for word in line}
         known = {line[1]: line[2] for line in lines if len(line) > 2 and line[2] not in revoked}

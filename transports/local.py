@@ -7,10 +7,11 @@ import time
 from watchdog.events import DirModifiedEvent, FileModifiedEvent, FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
 
+from tailbell.common import home
 from tailbell.core import wire
-from tailbell.desk.store import LINKED, LinkStatus
-from tailbell.desk.transport import LOCAL, Desk, Feed
-from tailbell.host import follower, home, journal
+from tailbell.desk.transport import LINKED, LOCAL, Desk, Feed, LinkStatus
+from tailbell.host import follower
+from tailbell.host.journal import writer
 
 _POLL_SECONDS = 0.25  # watchdog does not see other NFS clients, nor a folder made anew
 
@@ -26,7 +27,7 @@ class _Waker(FileSystemEventHandler):
 def run(desk: Desk) -> None:
     waker, observer = _Waker(), Observer()
     with contextlib.suppress(OSError):  # a read-only home, or no inotify watch left: polling is enough
-        home.make_folder(journal.SEGMENTS)
+        home.make_folder(writer.SEGMENTS)
         observer.schedule(waker, home.JOURNAL, recursive=True, event_filter=[FileModifiedEvent, DirModifiedEvent])
         observer.start()
     source = "home " + follower.hello().home
@@ -41,7 +42,7 @@ def run(desk: Desk) -> None:
                 following.hear(told)
             if snapshot := following.look(woken):
                 desk.inbox.put(Feed(LOCAL, source, snapshot, lambda notice: following.return_to(notice.id)))
-            if woken := waker.woken.wait(following.patience(_POLL_SECONDS)):
+            if woken := waker.woken.wait(following.seconds_to_sleep(_POLL_SECONDS)):
                 waker.woken.clear()
     finally:
         following.close()

@@ -13,19 +13,19 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from tailbell.channels import PassingError, UnansweredError
+from tailbell.channels.ntfy import tags
+from tailbell.common import fault_log, home
 from tailbell.core import wire
 from tailbell.core.errors import TailbellError
 from tailbell.core.notices import Notice, Snapshot
 from tailbell.core.settings import Settings
 from tailbell.core.tracker import KEEP_SECONDS, MAX_SESSIONS
 from tailbell.desk.backoff import LONGEST_SECONDS, Backoff
-from tailbell.desk.store import DOWN, LINKED, LinkStatus
-from tailbell.desk.transport import Desk, Feed, LinkGone
-from tailbell.host import faults, home
-from tailbell.host.channels import PassingError, UnansweredError, ntfy_tags
+from tailbell.desk.transport import DOWN, LINKED, Desk, Feed, LinkGone, LinkStatus
 
 if TYPE_CHECKING:
-    from tailbell.host.channels.ntfy_topic import Topic
+    from tailbell.channels.ntfy.topics import Topic
 
 LINK = "ntfy"
 _TICK_SECONDS = 1.0
@@ -66,7 +66,7 @@ def run(desk: Desk) -> None:
             with _reach(desk.settings) as topic:
                 _follow(topic, desk, term)
         except TailbellError as error:
-            desk.inbox.put(LinkStatus(LINK, DOWN, faults.describe(error), fix="tailbell doctor"))
+            desk.inbox.put(LinkStatus(LINK, DOWN, fault_log.describe(error), fix="tailbell doctor"))
             pause = backoff.next(after_success=time.monotonic() - began > LONGEST_SECONDS)
             term.wait(pause if isinstance(error, PassingError | UnansweredError) else _REFUSED_PAUSE_SECONDS)
         if not desk.settings.ntfy_listen:
@@ -75,16 +75,16 @@ def run(desk: Desk) -> None:
 
 @contextlib.contextmanager
 def _reach(settings: Settings) -> Iterator["Topic"]:
-    from tailbell.host.channels import ntfy_topic  # HTTP and TLS would cost an idle listener memory
+    from tailbell.channels.ntfy import topics  # HTTP and TLS would cost an idle listener memory
 
-    topic = ntfy_topic.for_notices(settings)
+    topic = topics.for_notices(settings)
     if problem := topic.problem():
         raise TailbellError(problem)
     if settings.ntfy_bastion:
         from . import bastion
 
         with bastion.tunnel(settings) as handlers:
-            yield ntfy_topic.for_notices(settings, *handlers)
+            yield topics.for_notices(settings, *handlers)
     else:
         yield topic
 
@@ -139,7 +139,7 @@ class _Board:
             sequence = str(message.get("sequence_id") or message.get("id"))
             if message.get("event") in ("message_clear", "message_delete"):
                 self._notices.pop(sequence, None)
-            elif notice := ntfy_tags.decode(message):
+            elif notice := tags.decode(message):
                 self._notices[sequence] = notice
         now = Notice.read(messages[-1]).time
         # A session has one banner, even if the clear for its last was lost.

@@ -5,15 +5,15 @@ import time
 from collections.abc import Callable
 
 from tailbell.core.errors import TailbellError
-from tailbell.desk import hosts, lock
 from tailbell.desk.backoff import LONGEST_SECONDS, Backoff
-from tailbell.desk.ssh import routes
-from tailbell.desk.ssh.discovery import Discovery, Resolver
-from tailbell.desk.ssh.link import Link, SharedHomeError, UnusableError
-from tailbell.desk.ssh.remote import NoSessionError
-from tailbell.desk.ssh.routes import Master
-from tailbell.desk.store import DOWN, LINKED, SHARED, LinkStatus
-from tailbell.desk.transport import Desk, LinkGone
+from tailbell.desk.listener import lock
+from tailbell.desk.remote import hosts
+from tailbell.desk.remote.link import Link, SharedHomeError, UnusableError
+from tailbell.desk.remote.python import NoSessionError
+from tailbell.desk.remote.ssh import routes
+from tailbell.desk.remote.ssh.discovery import Discovery, Resolver
+from tailbell.desk.remote.ssh.routes import Master
+from tailbell.desk.transport import DOWN, LINKED, SHARED, Desk, LinkGone, LinkStatus
 
 _TICK_SECONDS = 0.5
 _NEVER = float("inf")

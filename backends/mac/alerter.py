@@ -7,7 +7,7 @@ import threading
 
 from tailbell.core.errors import UndeliveredError
 from tailbell.core.outlet import Banner
-from tailbell.desk import sound, utility
+from tailbell.desk.screen import sound, tools
 
 from .base import MacBackend, token
 
@@ -43,7 +43,7 @@ class Alerter(MacBackend):
 
     def _attend(
         self,
-        call: utility.Call,
+        call: tools.Call,
         process: subprocess.Popen[str],
         banner: Banner,
         refusals: queue.SimpleQueue[UndeliveredError],
@@ -57,5 +57,5 @@ class Alerter(MacBackend):
             self.on_click(banner.notice.id)
 
 
-def _call(*options: str) -> utility.Call:
-    return utility.Call([utility.find("alerter", _FIX), *options])
+def _call(*options: str) -> tools.Call:
+    return tools.Call([tools.find("alerter", _FIX), *options])

@@ -9,13 +9,14 @@ import sys
 import threading
 from collections.abc import Callable
 
+from tailbell.common.files import Changes, pretty, read_text
 from tailbell.core.errors import UndeliveredError
 from tailbell.core.outlet import Banner
 from tailbell.core.settings import Settings
-from tailbell.desk import paths, sound
+from tailbell.desk import paths
 from tailbell.desk.backend import DEADLINE_SECONDS, HungError
-from tailbell.desk.utility import Call
-from tailbell.host.files import Changes, pretty, read_text
+from tailbell.desk.screen import sound
+from tailbell.desk.screen.tools import Call
 
 from . import bundle
 from .base import OWN_SOUNDS, MacBackend, notice_id, sound_file, token

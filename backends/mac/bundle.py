@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from tailbell.core.errors import UndeliveredError
-from tailbell.desk.utility import Call
+from tailbell.desk.screen.tools import Call
 
 APP = Path.home() / "Applications/Tailbell.app"
 EXECUTABLE = APP / "Contents/MacOS/Tailbell"

@@ -9,9 +9,9 @@ import sys
 import threading
 from collections.abc import Callable
 
+from tailbell.common.files import Changes
 from tailbell.core.settings import Settings
 from tailbell.desk import paths
-from tailbell.host.files import Changes
 
 from .base import MacBackend, notice_id
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from tailbell.core import events
 from tailbell.core.errors import UndeliveredError
 from tailbell.core.outlet import Banner
-from tailbell.desk import sound, utility
 from tailbell.desk.backend import HungError
+from tailbell.desk.screen import sound, tools
 
 from .base import sound_file, token
 from .clicks import PIPE, ClickedThroughPipe
@@ -26,7 +26,7 @@ class Hammerspoon(ClickedThroughPipe):
         is_urgent = banner.notice.kind in events.PROMPT_KINDS or banner.notice.kind == events.ERROR
         _call("show", handle, banner.title, banner.body, "urgent" if is_urgent else "normal", str(PIPE))
         if (name := sound.chosen(self.settings, banner.notice)) and (file := sound_file(name)):
-            sound.play([utility.Call(["afplay", str(file)])])
+            sound.play([tools.Call(["afplay", str(file)])])
         return handle
 
     def withdraw(self, handle: str) -> None:
@@ -34,10 +34,10 @@ class Hammerspoon(ClickedThroughPipe):
 
 
 def _call(function: str, *arguments: str) -> None:
-    program = utility.find("hs", "To add it, run: brew install --cask hammerspoon")
+    program = tools.find("hs", "To add it, run: brew install --cask hammerspoon")
     code = f"dofile({_literal(str(_SCRIPT))}).{function}({', '.join(map(_literal, arguments))})"
     try:
-        utility.Call([program, "-a", "-q", "-c", code]).run()  # without -a it opens a dialog if it is not running
+        tools.Call([program, "-a", "-q", "-c", code]).run()  # without -a it opens a dialog if it is not running
     except HungError:
         raise
     except UndeliveredError as error:

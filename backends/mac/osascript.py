@@ -1,7 +1,7 @@
 """AppleScript's notifications. Every Mac has them, but they cannot be withdrawn and a click opens Script Editor."""
 
 from tailbell.core.outlet import Banner
-from tailbell.desk import sound, utility
+from tailbell.desk.screen import sound, tools
 
 from .base import MacBackend
 
@@ -21,5 +21,5 @@ class Osascript(MacBackend):
 
 
 def _run(statement: str, *arguments: str) -> None:
-    program = utility.find("osascript", "It is part of macOS, in /usr/bin")
-    utility.Call([program, "-e", "on run argv", "-e", statement, "-e", "end run", "--", *arguments]).run()
+    program = tools.find("osascript", "It is part of macOS, in /usr/bin")
+    tools.Call([program, "-e", "on run argv", "-e", statement, "-e", "end run", "--", *arguments]).run()

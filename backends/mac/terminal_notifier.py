@@ -3,7 +3,7 @@
 import shlex
 
 from tailbell.core.outlet import Banner
-from tailbell.desk import sound, utility
+from tailbell.desk.screen import sound, tools
 
 from .base import token
 from .clicks import PIPE, ClickedThroughPipe
@@ -26,8 +26,8 @@ class TerminalNotifier(ClickedThroughPipe):
 
 
 def _run(**options: str) -> None:
-    argv = [utility.find("terminal-notifier", "To add it, run: brew install terminal-notifier")]
+    argv = [tools.find("terminal-notifier", "To add it, run: brew install terminal-notifier")]
     for name, value in options.items():
         # It would read a leading dash, bracket or quote as syntax, and drops one leading backslash.
         argv += [f"-{name}", value if value[:1].isalnum() else "\\" + value]
-    utility.Call(argv).run()
+    tools.Call(argv).run()

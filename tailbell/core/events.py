@@ -2,19 +2,48 @@
 
 from .records import Record
 
-STARTED = "started"  # a turn began
-BLOCKED = "blocked"  # a prompt waits for a person
-ANSWERED = "answered"  # one prompt is gone, or all of one thread's
-STOPPED = "stopped"  # a turn ended well
-FAILED = "failed"  # a turn ended in an error
-INTERRUPTED = "interrupted"  # the agent is at rest, whether or not a hook said so
-IDLED = "idled"  # the agent says that it has been at rest for a while
-ENDED = "ended"  # the session is over
-TOLD = "told"  # a notice to ring as it is: a message, a job's end
-NOTED = "noted"  # a call or a subagent ended, and that is worth a quiet word
-SUBMITTED = "submitted"  # a batch job to follow
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Final, Literal
 
-DONE, QUESTION, PERMISSION, ERROR, IDLE, INFO = KINDS = ("done", "question", "permission", "error", "idle", "info")
+    from .place import Place
+
+    # Each includes "", which a record has until it is given another.
+    Kind = Literal["", "done", "question", "permission", "error", "idle", "info"]
+    EventType = Literal[
+        "",
+        "started",
+        "blocked",
+        "answered",
+        "stopped",
+        "failed",
+        "interrupted",
+        "idled",
+        "ended",
+        "told",
+        "noted",
+        "submitted",
+    ]
+
+STARTED: "Final" = "started"  # a turn began
+BLOCKED: "Final" = "blocked"  # a prompt waits for a person
+ANSWERED: "Final" = "answered"  # one prompt is gone, or all of one thread's
+STOPPED: "Final" = "stopped"  # a turn ended well
+FAILED: "Final" = "failed"  # a turn ended in an error
+INTERRUPTED: "Final" = "interrupted"  # the agent is at rest, whether or not a hook said so
+IDLED: "Final" = "idled"  # the agent says that it has been at rest for a while
+ENDED: "Final" = "ended"  # the session is over
+TOLD: "Final" = "told"  # a notice to ring as it is: a message, a job's end
+NOTED: "Final" = "noted"  # a call or a subagent ended, and that is worth a quiet word
+SUBMITTED: "Final" = "submitted"  # a batch job to follow
+
+DONE: "Final" = "done"
+QUESTION: "Final" = "question"
+PERMISSION: "Final" = "permission"
+ERROR: "Final" = "error"
+IDLE: "Final" = "idle"
+INFO: "Final" = "info"
+KINDS: "tuple[Kind, ...]" = (DONE, QUESTION, PERMISSION, ERROR, IDLE, INFO)
 PROMPT_KINDS = (QUESTION, PERMISSION)
 FINISH_KINDS = (DONE, ERROR)
 
@@ -28,17 +57,17 @@ class Origin(Record):
     host: str = ""
     project: str = ""
     folder: str = ""  # the one that an editor has open
-    place: "dict[str, str]" = {}  # the window, tab and pane
+    place: "Place" = {}  # the window, tab and pane
 
 
 class Event(Origin):
     """One line of the journal. Only `preview` and `text` may hold what someone wrote."""
 
-    type: str = ""
+    type: "EventType" = ""
     id: str = ""
     time: float = 0.0
     pid: int = 0  # the agent's process, where known
-    kind: str = ""  # BLOCKED, TOLD
+    kind: "Kind" = ""  # BLOCKED, TOLD
     subagent: str = ""  # empty on the main thread
     tool: str = ""
     call: str = ""  # pairs a prompt with its answer; where either has none, any will do
@@ -61,3 +90,7 @@ class Event(Origin):
     preview: str = ""  # only with TAILBELL_PREVIEW
     min_seconds: float = -1.0  # where the agent's machine sets it
     muted: bool = False
+
+    def followed_by(self, type_: "EventType") -> "Event":
+        """A further event of the same session."""
+        return Event(type=type_, agent=self.agent, session=self.session, host=self.host, pid=self.pid)

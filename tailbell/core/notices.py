@@ -3,14 +3,26 @@
 from .events import Origin
 from .records import Record
 
-WAITING, WORKING, FINISHED, FAILED, INTERRUPTED = STATES = ("waiting", "working", "finished", "failed", "interrupted")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Final, Literal
+
+    from .events import Kind
+
+    State = Literal["", "waiting", "working", "finished", "failed", "interrupted"]
+
+WAITING: "Final" = "waiting"
+WORKING: "Final" = "working"
+FINISHED: "Final" = "finished"
+FAILED: "Final" = "failed"
+INTERRUPTED: "Final" = "interrupted"
 
 
 class Notice(Origin):
     """Something to tell the person. It has the id of the event that caused it."""
 
     id: str = ""
-    kind: str = ""
+    kind: "Kind" = ""
     time: float = 0.0
     withheld: str = ""  # why it must not ring; it travels for the history's sake
     silent: bool = False
@@ -27,7 +39,7 @@ class Notice(Origin):
 class Activity(Origin):
     """One row of the status board."""
 
-    state: str = ""
+    state: "State" = ""
     since: float = 0.0
 
 

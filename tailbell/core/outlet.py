@@ -10,6 +10,7 @@ class Banner:
         self.notice = notice
         self.title = title
         self.body = body
+        self.has_rung = False  # another message has rung this device for it
 
 
 class Outlet:

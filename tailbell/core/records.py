@@ -76,6 +76,10 @@ class Record:
         return f"{type(self).__name__}({self.__dict__})"
 
     def but(self, **changes: object) -> "Self":
+        """A copy with some fields changed. Raises TypeError for a field that it lacks, or a value of another type."""
+        for name, value in changes.items():
+            if (name, type(value)) not in self._allowed:
+                raise TypeError(f"{type(self).__name__}.{name} cannot be {type(value).__name__}")
         changed = self.__new__(type(self))
         changed.__dict__ = {**self.__dict__, **changes}
         return changed

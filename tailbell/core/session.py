@@ -37,7 +37,7 @@ class Session:
         self.prompted_at: "float | None" = None
         self.ended = False
         self._ended_at = _NEVER
-        self._state = notices.FINISHED
+        self._state: "notices.State" = notices.FINISHED
         self._state_since = origin.time
         self._seen_at = origin.time
 
@@ -291,7 +291,7 @@ class Session:
         if self._pending and self._pending.notice.kind == kind:
             self._pending = None
 
-    def _enter(self, state: str, time: float) -> None:
+    def _enter(self, state: "notices.State", time: float) -> None:
         if state != self._state:
             self._state, self._state_since = state, time
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from ..common.files import Changes
 from ..core.errors import UndeliveredError
 from ..core.outlet import Outlet
 from ..core.settings import Settings
-from ..host.files import Changes
 
 DEADLINE_SECONDS = 5.0
 

@@ -5,12 +5,24 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..core.notices import DeskState, Notice, Snapshot
 from ..core.settings import Settings
-from .store import LinkStatus
 
 LOCAL = "local"
+LINKED, SHARED, DOWN = "linked", "shared", "down"
+
+
+class LinkStatus(NamedTuple):
+    """How one link is doing, for `status` and `doctor`."""
+
+    name: str
+    state: str
+    detail: str = ""
+    fix: str = ""  # a command. A link that has one is reported when it stays down.
+    since: float = 0.0
+    over_ssh: bool = False
 
 
 @dataclass(frozen=True)

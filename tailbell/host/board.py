@@ -5,12 +5,12 @@ import os
 import sys
 import time
 
+from ..common import home, mute, table
 from ..core import notices, wording
 from ..core.notices import Activity, DeskState
 from ..core.tracker import Tracker
-from . import home, quiet, table
-from .reader import Reader
-from .vigil import Vigil
+from .journal.reader import Reader
+from .workers.lost_sessions import LostSessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,13 +29,13 @@ class OwnSessions:
     """Of this home, straight from the journal."""
 
     def __init__(self) -> None:
-        self._reader, self._tracker, self._vigil = Reader(), Tracker(DeskState.min_seconds), Vigil()
+        self._reader, self._tracker, self._lost = Reader(), Tracker(DeskState.min_seconds), LostSessions()
 
     def __call__(self) -> "list[Activity]":
         now = time.time()
         for event in self._reader.poll():
             self._tracker.feed(event, min(event.time, now))
-        self._vigil.end_the_lost(self._tracker)
+        self._lost.end_the_lost(self._tracker)
         return list(self._tracker.snapshot(now).activities.values())
 
 
@@ -90,7 +90,7 @@ def _as_line(board: Board) -> "list[str]":
     counts = [(states.count(state), state) for state in (notices.WAITING, notices.WORKING)]
     counts.append((sum(link["state"] == "down" and bool(link["fix"]) for link in board.links), "unlinked"))
     parts = [f"{count} {word}" for count, word in counts if count]
-    return [", ".join(filter(None, [*parts, quiet.reason(home.settings())]))]
+    return [", ".join(filter(None, [*parts, mute.reason(home.settings())]))]
 
 
 def _as_json(board: Board) -> "list[str]":
@@ -98,18 +98,18 @@ def _as_json(board: Board) -> "list[str]":
 
     names = ("state", "since", "project", "agent", "host", "session")
     sessions = [{name: getattr(each, name) for name in names} for each in board.activities]
-    return [json.dumps({"sessions": sessions, "links": board.links, "quiet": quiet.reason(home.settings())})]
+    return [json.dumps({"sessions": sessions, "links": board.links, "quiet": mute.reason(home.settings())})]
 
 
 def _quiet_remark() -> "str | None":
-    until = quiet.muted_until()
+    until = mute.muted_until()
     if until:
         return describe_mute(until)
-    return "Quiet hours: nothing rings now." if quiet.reason(home.settings()) else None
+    return "Quiet hours: nothing rings now." if mute.reason(home.settings()) else None
 
 
 def describe_mute(until: float) -> str:
-    if until >= quiet.UNTIL_UNMUTED:
+    if until >= mute.UNTIL_UNMUTED:
         return "Muted until you run: tailbell unmute"
     layout = "%H:%M" if until - time.time() < 20 * 3600 else "%Y-%m-%d %H:%M"
     return f"Muted until {time.strftime(layout, time.localtime(until))}."

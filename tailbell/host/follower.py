@@ -5,13 +5,14 @@ import select
 import time
 
 from .. import __version__
+from ..common import bare_os, home
 from ..core import wire
 from ..core.notices import DeskState, Snapshot
 from ..core.tracker import Tracker
-from . import desks, home, panes, system
 from .jobs.poller import JobPoller
-from .reader import Reader
-from .vigil import Vigil
+from .journal.reader import Reader
+from .link import presence, visibility
+from .workers.lost_sessions import LostSessions
 
 _POLL_SECONDS = 0.1
 _REFRESH_SECONDS = 600.0  # for notices that expire
@@ -23,9 +24,9 @@ class Follower:
         self._tracker = Tracker(desk.min_seconds)
         self._desk = desk
         self._jobs = JobPoller()
-        self._vigil = Vigil()
-        self._report = desks.Report()
-        self._panes = panes.Sight()
+        self._lost = LostSessions()
+        self._report = presence.Report()
+        self._visibility = visibility.Visibility()
         self._looked_at = self._next_due = 0.0
         self.latest = Snapshot({}, {}, 0.0)
 
@@ -42,18 +43,18 @@ class Follower:
             changed = True
             self._tracker.feed(event, event.time if after_gap and event.time < now else now)
             self._jobs.feed(event)
-        changed |= self._vigil.end_the_lost(self._tracker)
+        changed |= self._lost.end_the_lost(self._tracker)
         self._jobs.tend()
         self._looked_at = time.time()
-        if not (self._panes.changed(self.latest) or changed):
+        if not (self._visibility.changed(self.latest) or changed):
             return None
         self.latest = self._tracker.snapshot(now)
         self.latest.after_gap = after_gap
-        self._panes.mark(self.latest)
+        self._visibility.mark(self.latest)
         self._next_due = self._tracker.next_due() or now + _REFRESH_SECONDS
         return self.latest
 
-    def patience(self, longest: float) -> float:
+    def seconds_to_sleep(self, longest: float) -> float:
         """How long the caller may sleep before the next look."""
         return max(0.0, min(longest, self._next_due - time.time()))
 
@@ -64,7 +65,7 @@ class Follower:
     def return_to(self, notice_id: str) -> None:
         """The person clicked a banner."""
         if notice_id in self.latest.notices:
-            panes.select(self.latest.notices[notice_id])
+            visibility.select(self.latest.notices[notice_id])
 
     def close(self) -> None:
         self._report.retract()
@@ -80,8 +81,8 @@ def hello() -> wire.Hello:
     try:
         identity = home.digest(b"home") + format(os.stat(home.KEY).st_ino, "x")
     except OSError:  # a full or read-only home with no key yet
-        identity = f"{system.hostname()}:{home.ROOT}"
-    return wire.Hello(protocol=wire.PROTOCOL, version=__version__, home=identity, host=system.hostname())
+        identity = f"{bare_os.hostname()}:{home.ROOT}"
+    return wire.Hello(protocol=wire.PROTOCOL, version=__version__, home=identity, host=bare_os.hostname())
 
 
 def serve() -> None:
@@ -92,7 +93,7 @@ def serve() -> None:
     sent = Snapshot({}, {}, 0.0)
     try:
         while time.monotonic() - heard_at < wire.LEASE_SECONDS:
-            if select.select([0], [], [], follower.patience(_POLL_SECONDS) if follower else 1.0)[0]:
+            if select.select([0], [], [], follower.seconds_to_sleep(_POLL_SECONDS) if follower else 1.0)[0]:
                 data = os.read(0, 4096)
                 if not data:
                     return

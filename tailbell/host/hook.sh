@@ -6,7 +6,7 @@ library=${3:-$HOME/.tailbell/lib}
 module=hook
 case ${2-} in
 approve)
-    module=approval
+    module=answers.waiting_hook
     ;;
 if-waiting)
     set -- "$HOME/.tailbell/waiting/"*

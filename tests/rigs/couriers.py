@@ -20,7 +20,7 @@ def ours(machine):
     found = []
     for process in machine.processes():
         try:
-            if any(word == "hook" or "import main" in word or "spawn.child" in word for word in process.cmdline()):
+            if any(word == "hook" or "import main" in word or "_take_over" in word for word in process.cmdline()):
                 found.append(process)
         except psutil.Error:
             continue

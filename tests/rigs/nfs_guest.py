@@ -26,14 +26,14 @@ _FOLLOW = "from tailbell.host import follower; follower.serve()"
 _WRITE = """
 import socket, sys, time
 from tailbell.core.events import Event
-from tailbell.host import home, publisher
+from tailbell.common import home; from tailbell.host.workers import start
 for line in sys.stdin:
     node, *names = line.split()
     socket.sethostname(node)
     began = time.monotonic()
     try:
         for name in names:
-            publisher.publish(Event(type="told", id=name, session=name), home.settings())
+            start.publish(Event(type="told", id=name, session=name), home.settings())
         print(began, flush=True)
     except OSError as error:
         print(error.strerror, flush=True)
@@ -41,16 +41,20 @@ for line in sys.stdin:
 _WAIT = """
 import json, os, sys, time
 from tailbell.core.events import Event
-from tailbell.host import courier, home, journal, publisher, system, watcher
+from tailbell.common import bare_os, home
+from tailbell.host.journal import writer
+from tailbell.host.recording import markers
+from tailbell.host.workers import courier, watcher
 role, pid = sys.argv[1], os.getpid()
-event = Event(type="blocked", agent="claude", id=role, session=role, pid=pid, time=time.time(), host=system.hostname())
+event = Event(type="blocked", agent="claude", id=role, session=role, pid=pid, time=time.time())
+event.host = bare_os.hostname()
 os.makedirs(home.USER + "/.claude/sessions", exist_ok=True)
 with open(f"{home.USER}/.claude/sessions/{pid}.json", "w") as file:
     json.dump({"pid": pid, "sessionId": role, "status": "waiting", "statusUpdatedAt": 1000 * time.time()}, file)
-home.write(publisher.prompt_marker(event), b"")
-home.write(publisher.watcher_marker(event), b"")
-journal.append(event)
-{"courier": courier, "watcher": watcher}[role].run(event)
+markers.put(markers.prompt(event))
+markers.put(markers.watcher(event))
+writer.append(event)
+{"courier": courier.run, "watcher": watcher.watch}[role](event)
 """
 
 

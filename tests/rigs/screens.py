@@ -16,8 +16,8 @@ import json, os, sys
 from tailbell.core.errors import UndeliveredError
 from tailbell.core.notices import Notice
 from tailbell.core.outlet import Banner
-from tailbell.desk.screen import Screen
-from tailbell.host import home
+from tailbell.desk.screen.chooser import Screen
+from tailbell.common import home
 
 def tell(**message):
     os.write(1, json.dumps(message).encode() + b"\\n")
@@ -108,7 +108,7 @@ def turn_on_focus(machine):
 def set_up_backends(machine, at_terminal=False):
     """The part of `tailbell install` that builds Tailbell.app. Returns what it printed."""
     code = (
-        "from tailbell.desk import screen; from tailbell.host import files, home;"
+        "from tailbell.desk.screen import chooser as screen; from tailbell.common import files, home;"
         "screen.install_backends(files.Changes(), home.settings())"
     )
     if at_terminal:

@@ -19,7 +19,7 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from ..rigs.waiting import until
+from tests.rigs.waiting import until
 
 RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 IS_WINE = hasattr(ctypes.windll.ntdll, "wine_get_version")
@@ -156,7 +156,8 @@ def test_a_killed_agent_is_reported_by_its_watcher(machine):
 def test_hooks_at_the_same_moment_lose_no_event(machine):
     machine.run("install", "--no-service", "--no-trial")
     code = (
-        "from tailbell.core.events import Event; from tailbell.host import journal; print(flush=True); input()\n"
+        "from tailbell.core.events import Event; from tailbell.host.journal import writer as journal\n"
+        "print(flush=True); input()\n"
         f"for _ in range(200): journal.append(Event(type='told', host='pc', time={time.time()}))"
     )
     writers = [machine.start(sys.executable, "-c", code) for _ in range(4)]

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from ..rigs import programs
-from ..rigs.agents import Codex, Copilot, Gemini, OpenCode, Qwen, command_lines
-from ..rigs.model_api import REPLY
-from ..rigs.waiting import until
+from tests.rigs import programs
+from tests.rigs.agents import Codex, Copilot, Gemini, OpenCode, Qwen, command_lines
+from tests.rigs.model_api import REPLY
+from tests.rigs.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 PATIENCE = 60

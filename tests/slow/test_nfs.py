@@ -2,7 +2,7 @@
 
 import pytest
 
-from ..rigs import nfs
+from tests.rigs import nfs
 
 pytestmark = pytest.mark.slow
 

@@ -10,10 +10,10 @@ import time
 
 import pytest
 
-from ..rigs import programs, sshd
-from ..rigs.claude import Claude
-from ..rigs.slurm import Slurm
-from ..rigs.waiting import until
+from tests.rigs import programs, sshd
+from tests.rigs.claude import Claude
+from tests.rigs.slurm import Slurm
+from tests.rigs.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 

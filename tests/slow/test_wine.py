@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from ..rigs import programs
-from ..rigs.desktop import start_display
+from tests.rigs import programs
+from tests.rigs.desktop import start_display
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 

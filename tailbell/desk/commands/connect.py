@@ -13,15 +13,16 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+from ...common import home
 from ...core.errors import TailbellError
-from ...host import home
-from .. import hosts, lock
 from ..backoff import Backoff
-from ..ssh import routes
-from ..ssh.link import Link
-from ..ssh.remote import NoSessionError, RemotePython
-from ..store import DOWN, Store
-from ..transport import Desk
+from ..listener import lock
+from ..listener.store import Store
+from ..remote import hosts
+from ..remote.link import Link
+from ..remote.python import NoSessionError, RemotePython
+from ..remote.ssh import routes
+from ..transport import DOWN, Desk
 from .listen import listen
 
 

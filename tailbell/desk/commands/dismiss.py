@@ -3,12 +3,12 @@
 import argparse
 from contextlib import closing
 
+from ...common import home
+from ...common.polling import within
 from ...core.errors import TailbellError
-from ...host import home
-from ...host.waiting import within
-from .. import lock
-from ..screen import Screen
-from ..store import Store
+from ..listener import lock
+from ..listener.store import Store
+from ..screen.chooser import Screen
 
 _DEADLINE_SECONDS = 10.0
 

@@ -6,20 +6,25 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+from ...common import home, mute
 from ...core.errors import TailbellError
 from ...core.records import from_json
 from ...core.settings import Settings
 from ...core.wording import plain
-from ...host import board, findings, home, quiet
-from ...host import trial as host_trial
+from ...host import board
 from ...host.commands import doctor as host_doctor
-from ...host.findings import Finding, broken, note, ok, timed
-from .. import deploy, hosts, lock, paths, service, trial
-from ..attention import Attention
-from ..screen import Screen
-from ..ssh import routes
-from ..store import DOWN, SHARED, LinkStatus, Store
-from ..transport import LOCAL
+from ...host.doctor import findings
+from ...host.doctor import trial as host_trial
+from ...host.doctor.findings import Finding, broken, note, ok, timed
+from .. import paths
+from ..focus.attention import Attention
+from ..listener import lock, trial
+from ..listener.store import Store
+from ..login import service
+from ..remote import deploy, hosts
+from ..remote.ssh import routes
+from ..screen.chooser import Screen
+from ..transport import DOWN, LOCAL, SHARED, LinkStatus
 
 __doc__, configure = host_doctor.__doc__, host_doctor.configure
 
@@ -68,9 +73,9 @@ def _check_desk(settings: Settings, listening: bool) -> Iterator[Finding]:
         yield broken("backend", str(error))
     if advice := Attention().check():
         yield note("focus", advice)
-    if until := quiet.muted_until():
+    if until := mute.muted_until():
         yield note("mute", board.describe_mute(until))
-    elif quiet.reason(settings):
+    elif mute.reason(settings):
         yield note("mute", "quiet hours: nothing rings now")
 
 

@@ -10,10 +10,10 @@ import json
 import time
 from contextlib import closing
 
+from ...common import table
 from ...core.wording import plain, tag
-from ...host import table
-from .. import lock
-from ..store import MAX_HISTORY, Store
+from ..listener import lock
+from ..listener.store import MAX_HISTORY, Store
 
 _KEYS = ("id", "time", "kind", "title", "project", "agent", "host", "session", "outcome", "reason")
 

@@ -15,16 +15,18 @@ import sys
 import time
 import zlib
 
+from ...common import home, mute
+from ...common.files import Changes
 from ...core.errors import TailbellError
 from ...core.events import INFO
 from ...core.settings import Settings
-from ...host import home, quiet
-from ...host import trial as host_trial
 from ...host.commands.install import WELCOME, configure
-from ...host.files import Changes
+from ...host.doctor import trial as host_trial
 from ...host.setup import installer, library
-from .. import deploy, hosts, lock, service, trial
-from ..ssh import routes
+from ..listener import lock, trial
+from ..login import service
+from ..remote import deploy, hosts
+from ..remote.ssh import routes
 
 __all__ = ["configure", "run"]
 
@@ -60,7 +62,7 @@ def _install_here(arguments: argparse.Namespace, settings: Settings) -> bool:
 
 def _ring_once(settings: Settings, listening: bool) -> None:
     unwanted = "TAILBELL_MUTE is set" if settings.mute else INFO not in settings.kinds and "not in TAILBELL_KINDS"
-    if reason := quiet.reason(settings) or unwanted:
+    if reason := mute.reason(settings) or unwanted:
         print(f"No test notification: {reason}.")
         return
     notice = host_trial.ring(WELCOME)

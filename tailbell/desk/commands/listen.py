@@ -18,15 +18,17 @@ from contextlib import ExitStack, closing, contextmanager
 from importlib.metadata import entry_points
 
 from ... import __version__
+from ...common import bare_os, home
+from ...common.files import Changes
 from ...core.errors import TailbellError
-from ...host import home, system
-from ...host.files import Changes
 from ...host.setup import library
-from .. import hosts, lock, paths
-from ..json_screen import JsonScreen
-from ..listener import Listener
-from ..screen import Screen
-from ..store import Store
+from .. import paths
+from ..listener import lock
+from ..listener.loop import Listener
+from ..listener.store import Store
+from ..remote import hosts
+from ..screen.chooser import Screen
+from ..screen.json_lines import JsonScreen
 from ..transport import Desk, Transport
 
 _LAST_BANNER_SECONDS = 3.0
@@ -74,7 +76,7 @@ def _ending_gently(desk: Desk) -> Iterator[None]:
     def end(*_: object) -> None:
         nonlocal was_told
         was_told = True
-        system.set_alarm(_LAST_BANNER_SECONDS, sys.exit)
+        bare_os.set_alarm(_LAST_BANNER_SECONDS, sys.exit)
         desk.stopping.set()
 
     signal.signal(signal.SIGTERM, end)

@@ -1,7 +1,7 @@
 import argparse
 
 from ...host.commands import phone
-from .. import phone_setup
+from ..remote import phone_setup
 
 __doc__ = phone.__doc__
 configure = phone.configure

@@ -1,7 +1,7 @@
 import argparse
 
 from ...host.commands import register
-from .. import phone_setup
+from ..remote import phone_setup
 
 __doc__ = register.__doc__
 configure = register.configure

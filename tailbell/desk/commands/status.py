@@ -5,9 +5,9 @@ from contextlib import closing
 
 from ...host import board
 from ...host.commands import status as host_status
-from .. import lock
-from ..store import DOWN, LINKED, Store
-from ..transport import LOCAL
+from ..listener import lock
+from ..listener.store import Store
+from ..transport import DOWN, LINKED, LOCAL
 
 __doc__, configure = host_status.__doc__, host_status.configure
 

@@ -9,13 +9,14 @@ examples:
 import argparse
 import sys
 
+from ...common import home
+from ...common.files import Changes
 from ...core.errors import TailbellError
-from ...host import home
 from ...host.commands.uninstall import configure
-from ...host.files import Changes
 from ...host.setup import installer
-from .. import deploy, hosts, service
-from ..ssh import routes
+from ..login import service
+from ..remote import deploy, hosts
+from ..remote.ssh import routes
 
 __all__ = ["configure", "run"]
 

@@ -4,7 +4,7 @@ import sys
 import time
 
 from ... import cli
-from .. import lock
+from ..listener import lock
 from . import keeper
 
 if sys.argv[1:] == ["keep"]:

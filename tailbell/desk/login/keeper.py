@@ -11,12 +11,12 @@ import sys
 import time
 from pathlib import Path
 
-from ...host import system
-from ...host.files import write_text
-from ...host.processes import start_apart
-from ...host.waiting import within
-from .. import lock, paths
+from ...common import bare_os, programs
+from ...common.files import write_text
+from ...common.polling import within
+from .. import paths
 from ..backoff import LONGEST_SECONDS, Backoff
+from ..listener import lock
 from .manager import Manager, command
 
 _TOKEN = str(paths.STATE / "keeper")  # its pid, and when it began
@@ -40,7 +40,7 @@ class Kept(Manager):
         pid = _keeper_pid()
         within(_STOP_SECONDS, _remove_token)
         if pid:
-            within(_STOP_SECONDS, lambda: not system.is_alive(pid))
+            within(_STOP_SECONDS, lambda: not bare_os.is_alive(pid))
 
 
 def keep() -> None:
@@ -51,7 +51,7 @@ def keep() -> None:
 
     def is_wanted() -> bool:
         time.sleep(_POLL_SECONDS)
-        return system.read(_TOKEN) == token.encode()
+        return bare_os.read(_TOKEN) == token.encode()
 
     while True:
         listener, started = _start(command("listen", _console_python())), time.monotonic()
@@ -69,17 +69,17 @@ def keep() -> None:
 
 
 def _keeper_pid() -> int | None:
-    pid = system.read(_TOKEN).partition(b" ")[0]
-    return int(pid) if pid.isdigit() and system.is_alive(int(pid)) else None
+    pid = bare_os.read(_TOKEN).partition(b" ")[0]
+    return int(pid) if pid.isdigit() and bare_os.is_alive(int(pid)) else None
 
 
 def _remove_token() -> bool:
-    system.remove(_TOKEN)  # Windows refuses while the keeper reads it
-    return not system.exists(_TOKEN)
+    bare_os.remove(_TOKEN)  # Windows refuses while the keeper reads it
+    return not bare_os.exists(_TOKEN)
 
 
 def _start(argv: list[str]) -> subprocess.Popen[bytes]:
-    return start_apart(*argv, cwd=str(Path.home()))
+    return programs.start(*argv, cwd=str(Path.home()))
 
 
 def _end(listener: subprocess.Popen[bytes]) -> None:

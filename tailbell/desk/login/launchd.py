@@ -5,8 +5,8 @@ import os
 import plistlib
 from pathlib import Path
 
-from ...host.waiting import within
-from ..utility import Call
+from ...common.polling import within
+from ..screen.tools import Call
 from .manager import Manager, command, variables
 
 _LABEL = "io.github.tailbell.listener"

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from ...host.files import Changes, pretty, read_text
+from ...common.files import Changes, pretty, read_text
 
 # A service gets a bare environment. Never SSH_AUTH_SOCK, which changes with each login, nor
 # TAILBELL_*, which would win over later edits of the config file.

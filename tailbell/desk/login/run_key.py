@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ...host.files import Changes
+from ...common.files import Changes
 from .keeper import Kept
 from .manager import command
 

@@ -1,8 +1,8 @@
 """Linux and WSL: a unit of the user's own systemd."""
 
-from ...host.files import Changes
+from ...common.files import Changes
 from .. import systems
-from ..utility import Call
+from ..screen.tools import Call
 from .manager import Manager, command, config_home, variables
 
 _UNIT = "tailbell.service"

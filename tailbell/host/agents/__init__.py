@@ -2,17 +2,20 @@
 
 import sys
 
+from ...common import bare_os, home
+from ...common.terminal import places
 from ...core.errors import TailbellError
 from ...core.events import ANSWERED, Event
 from ...core.records import Record, from_json, to_json
 from ...core.settings import Settings
-from .. import home, place, system
+from ..recording import project
+from ..registration import is_ours
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
-    from ..setup.registration import Registration
+    from ..registration.base import Registration
 
     Payload: TypeAlias = dict[str, Any]
 
@@ -20,7 +23,6 @@ if TYPE_CHECKING:
 NAMES = ("claude", "codex", "gemini", "qwen", "copilot", "opencode", "cursor", "aider")
 WAITING, WORKING, RESTING = "waiting", "working", "resting"
 RIVAL_HOOK_SECONDS = 1.5
-_OUR_MARKS = (".tailbell/hook.sh", "tailbell.host.hook")
 
 
 class Status(Record):
@@ -65,8 +67,8 @@ class Agent:
             raise TailbellError(f"a payload from {self.label} names no session")
         event.agent, event.session = self.name, session
         if event.type != ANSWERED:  # the commonest event, and never the cause of a notice
-            event.label, event.place = self.label, place.window()
-            event.project, event.folder = place.locate(cwd, launched_in)
+            event.label, event.place = self.label, places.window()
+            event.project, event.folder = project.locate(cwd, launched_in)
         return event
 
 
@@ -79,11 +81,6 @@ def load(name: str) -> Agent:
 
 def of(event: Event) -> Agent:
     return load(event.agent if event.agent in NAMES else "generic")
-
-
-def is_ours(command: str) -> bool:
-    """Whether the text holds a command that `install` wrote."""
-    return any(mark in command for mark in _OUR_MARKS)
 
 
 def has_rival(*settings_files: str) -> bool:
@@ -100,14 +97,14 @@ def hooks_turned_off(path: str, settings: "Payload") -> "list[str]":
 
 def arguments_of(pid: int) -> "list[bytes]":
     if sys.platform == "darwin":
-        from .. import processes
+        from ...common import processes
 
         return [word.encode() for word in processes.arguments(pid)]
-    return system.read(f"/proc/{pid}/cmdline").split(b"\0")[:-1]
+    return bare_os.read(f"/proc/{pid}/cmdline").split(b"\0")[:-1]
 
 
 def json_file(path: str) -> "Payload":
-    return from_json(system.read(path)) or {}
+    return from_json(bare_os.read(path)) or {}
 
 
 def objects(parent: object, key: str) -> "list[Payload]":

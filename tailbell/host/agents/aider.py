@@ -1,15 +1,15 @@
 """aider. It runs one command, with no payload, whenever it wants input after a reply."""
 
+from ...common import home
+from ...common.bare_os import native
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from .. import home
-from ..system import bare_os
 from . import Agent, call_digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..setup.registration import Registration
+    from ..registration.base import Registration
     from . import Payload
 
 
@@ -19,7 +19,7 @@ class Aider(Agent):
     advice = "Restart aider."
 
     def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> Event:
-        cwd = bare_os.getcwd()
+        cwd = native.getcwd()
         return self.sign(Event(type=events.STOPPED), call_digest(cwd, parent_pid), cwd)
 
     def traces(self) -> "list[str]":
@@ -31,8 +31,8 @@ class Aider(Agent):
     def registration(self) -> "Registration":
         import sys
 
-        from ..setup.hook_commands import shell_command
-        from ..setup.yamlkeys import YamlKeys
+        from ..registration.hook_commands import shell_command
+        from ..registration.yaml_keys import YamlKeys
 
         command = shell_command(self.name)
         if sys.platform == "win32":  # there it uses cmd

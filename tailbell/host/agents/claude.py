@@ -1,9 +1,10 @@
 """Claude Code 2.1.160 and later: the terminal, the editor's chat panel and `claude -p`."""
 
+from ...common import bare_os, home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from .. import home, system
+from ..registration import is_ours
 from . import (
     RESTING,
     RIVAL_HOOK_SECONDS,
@@ -16,7 +17,6 @@ from . import (
     first_question,
     has_rival,
     hooks_turned_off,
-    is_ours,
     json_file,
     load,
     objects,
@@ -25,13 +25,14 @@ from . import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..setup.registration import Registration
+    from ...core.events import Kind
+    from ..registration.base import Registration
     from . import Payload
 
 QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 _INSTANT_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "Glob", "Grep")
 _INSTANT_SECONDS = 4.0
-_REMINDERS = {
+_REMINDERS: "dict[str, Kind]" = {
     "permission_prompt": events.PERMISSION,
     "elicitation_dialog": events.QUESTION,
     "agent_needs_input": events.QUESTION,
@@ -69,7 +70,7 @@ class ClaudeCode(Agent):
         sender = _sender(payload)
         if sender != self.name:
             guest = load(sender)
-            reports_itself = is_ours(system.read(guest.hook_file()).decode("utf-8", "replace"))
+            reports_itself = is_ours(bare_os.read(guest.hook_file()).decode("utf-8", "replace"))
             return None if reports_itself else guest.translate(payload, settings, parent_pid)
         event = _event(payload, settings)
         if event is None:
@@ -82,7 +83,7 @@ class ClaudeCode(Agent):
         pid = home.ENVIRON.get("CLAUDE_PID", "")
         if pid.isdigit():
             event.pid = int(pid)
-        elif system.exists(_status_file(parent_pid)):  # 2.1.160 has no CLAUDE_PID
+        elif bare_os.exists(_status_file(parent_pid)):  # 2.1.160 has no CLAUDE_PID
             event.pid = parent_pid
         if event.killed and _in_panel():
             # An old panel reports no interrupt, so a turn that looks open may have been stopped long ago.
@@ -106,8 +107,8 @@ class ClaudeCode(Agent):
         return folder() + "/settings.json"
 
     def registration(self) -> "Registration":
-        from ..setup.hook_commands import approval_command, hook_command
-        from ..setup.hook_file import HookFile, hook_group
+        from ..registration.hook_commands import approval_command, hook_command
+        from ..registration.hook_file import HookFile, hook_group
 
         groups = {name: hook_group(hook_command(self.name, gate), matcher, timeout=5) for name, matcher, gate in HOOKS}
         groups["SessionEnd"]["hooks"][0]["timeout"] = 20  # in a batch job it waits for the channels

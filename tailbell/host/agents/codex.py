@@ -1,14 +1,16 @@
 """Codex CLI, through its hooks. Its `notify` setting is left alone: that also fires for hidden threads."""
 
+from ...common import bare_os, home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from .. import home, system
-from . import Agent, arguments_of, call_digest, code, first_question, is_ours, json_file, objects, text
+from ..registration import is_ours
+from . import Agent, arguments_of, call_digest, code, first_question, json_file, objects, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..setup.registration import Registration
+    from ...core.events import EventType
+    from ..registration.base import Registration
     from . import Payload
 
 _QUESTION_TOOL = "request_user_input"
@@ -25,7 +27,7 @@ HOOKS = (
     ("Interrupt", "", ""),
     ("SessionEnd", "", ""),
 )
-_PLAIN = {
+_PLAIN: "dict[str, EventType]" = {
     "UserPromptSubmit": events.STARTED,
     "SubagentStop": events.ANSWERED,
     "Stop": events.STOPPED,
@@ -66,8 +68,8 @@ class Codex(Agent):
         return _folder() + "/hooks.json"
 
     def registration(self) -> "Registration":
-        from ..setup.hook_commands import login_shell_command
-        from ..setup.hook_file import HookFile, hook_group
+        from ..registration.hook_commands import login_shell_command
+        from ..registration.hook_file import HookFile, hook_group
 
         # Codex allows 3 s at most at an interrupt or the end. Any change here costs the user a new review.
         groups = {
@@ -140,7 +142,7 @@ def _reviewer(project: str) -> str:
 def _toml(path: str) -> "dict[str, str]":
     """The one-word values of a TOML file, by dotted key, without quotes. A host has no TOML library."""
     values, table = {}, ""
-    content = system.read(path).decode("utf-8", "replace").lstrip("\ufeff")
+    content = bare_os.read(path).decode("utf-8", "replace").lstrip("\ufeff")
     for quotes in ('"""', "'''"):
         content = "".join(content.split(quotes)[::2])  # long strings can look like anything
     for line in content.replace('"', "").replace("'", "").replace("\\\\", "/").replace("\\", "/").splitlines():

@@ -1,14 +1,14 @@
 """GitHub Copilot CLI. It spells a payload's fields in two ways, depending on how the hook is named."""
 
+from ...common import home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from .. import home
 from . import Agent, arguments_of, call_digest, hooks_turned_off, json_file, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..setup.registration import Registration
+    from ..registration.base import Registration
     from . import Payload
 
 # Never PreToolUse, where any failure denies the tool, nor PermissionRequest, which fires unasked.
@@ -50,8 +50,8 @@ class Copilot(Agent):
     def registration(self) -> "Registration":
         import json
 
-        from ..setup.hook_commands import posix_command, powershell_command
-        from ..setup.registration import OwnFile
+        from ..registration.base import OwnFile
+        from ..registration.hook_commands import posix_command, powershell_command
 
         # No gate: a finished tool also shows that an error was retried.
         commands = {"bash": posix_command(self.name), "powershell": powershell_command(self.name)}

@@ -1,18 +1,19 @@
 """Cursor, the editor and its CLI. Written from its documentation, which has no event for a prompt."""
 
+from ...common import home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from .. import home
 from . import Agent, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..setup.registration import Registration
+    from ...core.events import EventType
+    from ..registration.base import Registration
     from . import Payload
 
 HOOKS = ("beforeSubmitPrompt", "stop", "sessionEnd")  # one name that it does not know voids the whole file
-_STOPS = {"aborted": events.INTERRUPTED, "error": events.FAILED}
+_STOPS: "dict[str, EventType]" = {"aborted": events.INTERRUPTED, "error": events.FAILED}
 
 
 class Cursor(Agent):
@@ -21,7 +22,7 @@ class Cursor(Agent):
 
     def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
         stop = _STOPS.get(text(payload, "status"), events.STOPPED)
-        types = {"beforeSubmitPrompt": events.STARTED, "stop": stop, "sessionEnd": events.ENDED}
+        types: "dict[str, EventType]" = {"beforeSubmitPrompt": events.STARTED, "stop": stop, "sessionEnd": events.ENDED}
         type_ = types.get(text(payload, "hook_event_name"))
         if type_ is None:
             return None
@@ -38,8 +39,8 @@ class Cursor(Agent):
         return home.USER + "/.cursor/hooks.json"
 
     def registration(self) -> "Registration":
-        from ..setup.hook_commands import login_shell_command
-        from ..setup.hook_file import HookFile
+        from ..registration.hook_commands import login_shell_command
+        from ..registration.hook_file import HookFile
 
         # Without `exec`, in case that shell has more to do.
         entry = {"command": login_shell_command(self.name).replace("exec ", "", 1)}

@@ -1,14 +1,14 @@
 """Gemini CLI."""
 
+from ...common import home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from .. import home
 from . import Agent, code, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..setup.hook_file import HookFile
+    from ..registration.hook_file import HookFile
     from . import Payload
 
 # Event, and when hook.sh starts Python.
@@ -42,8 +42,8 @@ class Gemini(Agent):
         return _folder() + "/settings.json"
 
     def registration(self) -> "HookFile":
-        from ..setup.hook_commands import shell_command
-        from ..setup.hook_file import HookFile, hook_group
+        from ..registration.hook_commands import shell_command
+        from ..registration.hook_file import HookFile, hook_group
 
         groups = {
             name: hook_group(shell_command(self.name, gate), name=_HOOK_NAME, timeout=5000) for name, gate in HOOKS

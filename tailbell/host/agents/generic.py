@@ -1,18 +1,19 @@
 """Any tool that can write one JSON object to `tailbell hook generic`."""
 
+from ...common import home
+from ...common.bare_os import native
 from ...core import events
 from ...core.errors import TailbellError
 from ...core.events import Event
 from ...core.settings import Settings
-from .. import home
-from ..system import bare_os
 from . import Agent, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ...core.events import EventType
     from . import Payload
 
-_TYPES = {
+_TYPES: "dict[str, EventType]" = {
     "started": events.STARTED,
     "question": events.BLOCKED,
     "permission": events.BLOCKED,
@@ -37,7 +38,7 @@ class Generic(Agent):
             event.text = text(payload, "message")
         else:
             event.preview = text(payload, "message")
-        self.sign(event, text(payload, "session") or home.new_id(), text(payload, "cwd") or bare_os.getcwd())
+        self.sign(event, text(payload, "session") or home.new_id(), text(payload, "cwd") or native.getcwd())
         event.agent = event.label = text(payload, "agent") or self.name
         pid = payload.get("pid")
         if type(pid) is int and pid > 1:

@@ -1,18 +1,19 @@
 """OpenCode. It has no hooks, so a plugin (opencode.js) passes on the events that matter."""
 
+from ...common import home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from .. import home
 from . import Agent, code, first_question, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..setup.registration import Registration
+    from ...core.events import EventType
+    from ..registration.base import Registration
     from . import Payload
 
 _AUTO_ACCEPT_SECONDS = 0.5  # a front end or another plugin may answer at once
-_STATUSES = {"busy": events.STARTED, "idle": events.STOPPED}
+_STATUSES: "dict[str, EventType]" = {"busy": events.STARTED, "idle": events.STOPPED}
 _ANSWERS = ("permission.replied", "question.replied", "question.rejected")
 
 
@@ -46,8 +47,8 @@ class OpenCode(Agent):
         import json
         from pathlib import Path
 
-        from ..setup.hook_commands import posix_command, powershell_command
-        from ..setup.registration import OwnFile
+        from ..registration.base import OwnFile
+        from ..registration.hook_commands import posix_command, powershell_command
 
         commands = {"posix": posix_command(self.name), "powershell": powershell_command(self.name)}
         plugin = Path(__file__).with_suffix(".js").read_text("utf-8")

@@ -1,14 +1,14 @@
 """Qwen Code."""
 
+from ...common import home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from .. import home
 from . import RIVAL_HOOK_SECONDS, Agent, as_code, code, first_question, has_rival, hooks_turned_off, objects, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..setup.hook_file import HookFile
+    from ..registration.hook_file import HookFile
     from . import Payload
 
 # Event, and when hook.sh starts Python.
@@ -48,8 +48,8 @@ class Qwen(Agent):
     def registration(self) -> "HookFile":
         import sys
 
-        from ..setup.hook_commands import shell_command
-        from ..setup.hook_file import HookFile, hook_group
+        from ..registration.hook_commands import shell_command
+        from ..registration.hook_file import HookFile, hook_group
 
         # Old versions count milliseconds. New ones count seconds, but milliseconds from 1000 on.
         options = {"timeout": 5000, "shell": "powershell"} if sys.platform == "win32" else {"timeout": 5000}

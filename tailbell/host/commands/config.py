@@ -6,8 +6,9 @@ Settings are lines of NAME=value in ~/.tailbell/config, or environment variables
 import argparse
 import sys
 
+from ...common import files, home, table
 from ...core.settings import ALL
-from .. import checkup, files, home, table
+from ..doctor import checkup
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -10,9 +10,10 @@ examples:
 import argparse
 import time
 
+from ...common import home
 from ...core.errors import TailbellError
 from ...core.notices import Notice
-from .. import checkup, findings, home, trial
+from ..doctor import checkup, findings, trial
 
 TEST_MESSAGE = "This is a test"
 

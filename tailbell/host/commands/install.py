@@ -7,9 +7,11 @@ examples:
 
 import argparse
 
+from ...common import home
+from ...common.files import Changes
 from ...core.wording import Wording
-from .. import agents, home, trial
-from ..files import Changes
+from .. import agents
+from ..doctor import trial
 from ..setup import installer
 from . import refuse_hosts
 

@@ -11,9 +11,10 @@ examples:
 import argparse
 import time
 
+from ...common import home, mute
 from ...core import settings
 from ...core.errors import TailbellError
-from .. import board, home, quiet
+from .. import board
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    text, until = " ".join(arguments.duration), quiet.UNTIL_UNMUTED
+    text, until = " ".join(arguments.duration), mute.UNTIL_UNMUTED
     if text.strip().isdigit():
         raise TailbellError(f"{text} what? Give a unit, as in {text}m or {text}s.")
     if text:
@@ -29,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
             until = min(until, time.time() + settings.duration(text))
         except ValueError:
             raise TailbellError(f"{text!r} is not a duration. Give one such as 90s, 45m or 1h30m.") from None
-    quiet.mute(until)
+    mute.mute(until)
     print(board.describe_mute(until))
     if __file__.startswith(home.LIBRARY):
         print("That quiets this host's channels. To stop banners, run it on your own computer.")

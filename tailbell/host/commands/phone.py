@@ -12,12 +12,14 @@ examples:
 import argparse
 from typing import Callable
 
+from ... import channels
+from ...channels.ntfy import topics
+from ...common import bare_os, home
 from ...core import events
 from ...core.errors import TailbellError, UndeliveredError
 from ...core.notices import Notice
-from .. import channels, home, phone_setup, system
-from ..channels import ntfy_topic
-from ..phone_setup import configure
+from ..setup import phone_setup
+from ..setup.phone_setup import configure
 from . import refuse_hosts
 
 __all__ = ["configure", "run"]
@@ -33,15 +35,15 @@ def run(arguments: argparse.Namespace, say: "Callable[[str], None]" = print) -> 
     settings, offer = home.settings(), phone_setup.read_offer(arguments)
     server = phone_setup.choose_server(arguments, settings, offer)
     known = settings.ntfy_topic or (offer.topic if offer.server == server else "")
-    topic = known if ntfy_topic.NAME.match(known) and not arguments.new else phone_setup.new_topic("tailbell-")
+    topic = known if topics.NAME.match(known) and not arguments.new else phone_setup.new_topic("tailbell-")
     names = ",".join(sorted({*settings.channels, "ntfy"}))
     settings = phone_setup.save(
         {"TAILBELL_CHANNELS": names, "TAILBELL_NTFY_SERVER": server, "TAILBELL_NTFY_TOPIC": topic}
     )
 
-    say(phone_setup.SUBSCRIBE + ntfy_topic.for_notices(settings).url)
+    say(phone_setup.SUBSCRIBE + topics.for_notices(settings).url)
     print(_DISCLOSURE.format(server=phone_setup.server_name(settings)))
-    test = Notice(id=home.new_id(), kind=events.INFO, project="tailbell", host=system.hostname(), text="It works.")
+    test = Notice(id=home.new_id(), kind=events.INFO, project="tailbell", host=bare_os.hostname(), text="It works.")
     try:
         channels.deliver_once("ntfy", settings, test)
     except UndeliveredError as error:

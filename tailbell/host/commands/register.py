@@ -11,13 +11,14 @@ examples:
 import argparse
 from typing import Callable
 
+from ...common import home
+from ...common.files import Changes
 from ...core.errors import TailbellError, UndeliveredError
 from ...core.settings import Settings
-from .. import approval, approval_policy, home, phone_setup
 from ..agents import as_code
 from ..agents.claude import QUESTION_TOOLS
-from ..files import Changes
-from ..setup import installer
+from ..answers import buttons, policy
+from ..setup import installer, phone_setup
 from . import refuse_hosts
 
 
@@ -38,7 +39,7 @@ def run(arguments: argparse.Namespace, say: "Callable[[str], None]" = print) -> 
         return 1
     if not arguments.approve:
         return 0
-    say(phone_setup.SUBSCRIBE + approval.topic(settings).url)
+    say(phone_setup.SUBSCRIBE + buttons.topic(settings).url)
     print(f"Whoever can read that topic can approve {', '.join(settings.approve_tools)}.")
     if settings.phone_delay >= settings.approve_ttl:
         print("No buttons will come until TAILBELL_APPROVE_TTL is longer than TAILBELL_PHONE_DELAY.")
@@ -62,7 +63,7 @@ def _settings_to_approve(arguments: argparse.Namespace) -> "dict[str, str]":
             raise TailbellError(f"{tool} cannot be answered with Allow or Deny. Leave it out.")
         if not as_code(tool):
             raise TailbellError(f"{tool!r} is not a tool's name. Give each in full, such as Bash or mcp__docs__search.")
-    problem = approval_policy.topic_problem(settings)
+    problem = policy.topic_problem(settings)
     if problem and settings.approve_topic:
         print(f"TAILBELL_APPROVE_TOPIC {problem}. Making a new one.")
     is_new = problem or arguments.new
@@ -76,7 +77,7 @@ def _settings_to_approve(arguments: argparse.Namespace) -> "dict[str, str]":
 
 def _readers(settings: Settings) -> str:
     server = phone_setup.server_name(settings)
-    is_open = approval.topic(settings, anonymous=True).is_readable()
+    is_open = buttons.topic(settings, anonymous=True).is_readable()
     readers = ["anyone who learns its name" if is_open else "the accounts that have access to it", "whoever runs it"]
     if settings.ntfy_server.startswith("http:"):
         readers.append("anyone on the network between, since this is not HTTPS")
@@ -84,14 +85,14 @@ def _readers(settings: Settings) -> str:
 
 
 def _try_a_button(settings: Settings) -> None:
-    replies = approval.topic(settings, approval_policy.REPLY_SUFFIX)
+    replies = buttons.topic(settings, policy.REPLY_SUFFIX)
     if not replies.is_readable():
         raise UndeliveredError(
             "this machine may not read the reply topic. Set TAILBELL_APPROVE_TOKEN to a token that may."
         )
-    approval.topic(settings).publish(title="tailbell", message="Requests for approval will come here.")
+    buttons.topic(settings).publish(title="tailbell", message="Requests for approval will come here.")
     try:
-        approval.topic(settings, approval_policy.REPLY_SUFFIX, anonymous=True).publish(message="test")
+        buttons.topic(settings, policy.REPLY_SUFFIX, anonymous=True).publish(message="test")
     except UndeliveredError:
         raise UndeliveredError(
             "buttons carry no token, so anyone must be able to write to the reply topic. "

@@ -7,10 +7,12 @@ examples:
 
 import argparse
 
+from ...common import bare_os, home
 from ...core import events
 from ...core.errors import TailbellError
 from ...core.events import Event
-from .. import home, place, publisher, scripts
+from ..jobs import scripts
+from ..workers import start
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,9 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    message = place.as_utf8(" ".join(arguments.message)).strip()
+    message = bare_os.as_utf8(" ".join(arguments.message)).strip()
     if not message:
         raise TailbellError("the message is empty")
     event = Event(type=events.TOLD, kind=events.INFO, text=message)
-    publisher.publish(scripts.sign(event, "ring", "tailbell"), home.settings())
+    start.publish(scripts.sign(event, "ring", "tailbell"), home.settings())
     return 0

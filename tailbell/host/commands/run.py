@@ -13,9 +13,11 @@ import re
 import sys
 import time
 
+from ...common import bare_os, fault_log, home
 from ...core import events
 from ...core.events import Event
-from .. import faults, foreground, home, place, publisher, scripts
+from ..jobs import foreground, scripts
+from ..workers import start
 
 _INTERRUPTED = (-2, 130)  # by SIGINT, and a program's own way to say so
 
@@ -51,11 +53,11 @@ def run_raw(argv: "list[str]") -> int:
 def _name(program: str) -> str:
     """A whole command line in quotes, or a NAME=value before it, gives away no more than its first word."""
     path = program if os.path.isfile(program) else re.split(r"[\s=]", program.strip())[0]
-    return place.as_utf8(os.path.basename(path)) or "command"
+    return bare_os.as_utf8(os.path.basename(path)) or "command"
 
 
 def _tell(event: Event) -> None:
     try:
-        publisher.publish(event, home.settings())
+        start.publish(event, home.settings())
     except Exception as error:
-        faults.note("run", error)
+        fault_log.note("run", error)

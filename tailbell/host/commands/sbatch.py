@@ -15,8 +15,8 @@ import subprocess
 import sys
 import threading
 
-from .. import faults, foreground
-from ..jobs import open_jobs
+from ...common import fault_log
+from ..jobs import foreground, open_jobs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,5 +77,5 @@ def _follow(job_id: str, cluster: str) -> None:
     try:
         open_jobs.submitted(job_id, cluster)
     except Exception as error:
-        faults.note("sbatch", error)
-        print(f"tailbell: job {job_id} is submitted, but may not ring: {faults.describe(error)}", file=sys.stderr)
+        fault_log.note("sbatch", error)
+        print(f"tailbell: job {job_id} is submitted, but may not ring: {fault_log.describe(error)}", file=sys.stderr)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..files import Changes
+from ...common.files import Changes
 from ..setup import installer
 from . import refuse_hosts
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from .. import home, quiet
+from ...common import home, mute
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -10,8 +10,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    print("No longer muted." if quiet.muted_until() else "It was not muted.")
-    quiet.unmute()
-    if quiet.reason(home.settings()):
+    print("No longer muted." if mute.muted_until() else "It was not muted.")
+    mute.unmute()
+    if mute.reason(home.settings()):
         print("Quiet hours are on, though (TAILBELL_QUIET_HOURS).")
     return 0

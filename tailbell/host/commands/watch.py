@@ -10,8 +10,8 @@ import argparse
 import re
 import sys
 
+from ...common import home
 from ...core.errors import TailbellError
-from .. import home
 from ..jobs import open_jobs
 
 _LARGEST_ID = 2**31 - 1  # given a larger one, squeue refuses to tell of the others too

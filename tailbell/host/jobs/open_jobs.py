@@ -5,13 +5,14 @@ import contextlib
 import os
 import time
 
+from ...common import bare_os, fault_log, home
 from ...core import events
 from ...core.errors import TailbellError
 from ...core.events import Event
 from ...core.records import from_json, to_json
 from ...core.wording import SLURM
-from .. import faults, home, publisher, scripts, system
-from .poller import FOLDER, file_names
+from ..workers import start
+from . import FOLDER, file_names, scripts
 from .slurm import NoAccountingError, Site, Task
 
 TYPE_CHECKING = False
@@ -58,8 +59,8 @@ class Entry:
     def ring(self, tasks: "dict[str, Task]", missing: str = _UNKNOWN) -> None:
         """`missing` is the end of those tasks that Slurm no longer lists."""
         if self.claim():
-            publisher.publish(_end(self.job, tasks, missing), home.settings(), may_wait=False)
-            system.remove(f"{FOLDER}/{self.name}")
+            start.publish(_end(self.job, tasks, missing), home.settings(), may_wait=False)
+            bare_os.remove(f"{FOLDER}/{self.name}")
 
 
 def submitted(job_id: str, cluster: str) -> None:
@@ -102,10 +103,10 @@ def _per_call(jobs: "list[T]") -> "Iterator[list[T]]":
 def _follow(job_id: str, site: Site, tasks: "dict[str, Task]") -> Entry:
     settings, key = home.settings(), _key(job_id, site)
     event = scripts.sign(Event(type=events.SUBMITTED, text=_name(tasks)), SLURM, f"Slurm {job_id}", key)
-    event = event.but(id=home.new_id(), time=time.time(), host=system.hostname(), muted=settings.mute)
+    event = event.but(id=home.new_id(), time=time.time(), host=bare_os.hostname(), muted=settings.mute)
     entry = Entry(key + ".json", Job(job_id=job_id, tasks=len(tasks) or 1, **vars(event)), site)
     entry.save()
-    publisher.publish(event, settings)
+    start.publish(event, settings)
     return entry
 
 
@@ -126,7 +127,7 @@ def look() -> None:
 
 
 def _load(name: str) -> "Entry | None":
-    fields = from_json(system.read(f"{FOLDER}/{name}")) or {}
+    fields = from_json(bare_os.read(f"{FOLDER}/{name}")) or {}
     job, site = fields.get("job"), fields.get("site")
     return Entry(name, Job.read(job), Site.read(site)) if isinstance(job, dict) and isinstance(site, dict) else None
 
@@ -209,5 +210,5 @@ def _end(job: Job, tasks: "dict[str, Task]", missing: str) -> Event:
 
 def _note(error: Exception) -> None:
     """Once an hour, or it would crowd everything else out of the log."""
-    if faults.describe(error) not in (fault.message for fault in faults.since(time.time() - 3600)):
-        faults.note("jobs", error)
+    if fault_log.describe(error) not in (fault.message for fault in fault_log.since(time.time() - 3600)):
+        fault_log.note("jobs", error)

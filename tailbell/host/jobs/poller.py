@@ -5,22 +5,19 @@ The asking is a short process of its own, so that a slow Slurm never holds up th
 
 import time
 
+from ...common import fault_log
 from ...core import events
+from ...core.errors import TailbellError
 from ...core.events import Event
-from .. import faults, home
+from . import file_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subprocess import Popen
 
-FOLDER = home.JOURNAL + "/jobs-v1"  # the format's version
 _INTERVAL_SECONDS = 60.0
 _FIRST_LOOK_SECONDS = 10.0  # a job with a typo in it has failed by then
 _DEADLINE_SECONDS = 600.0
-
-
-def file_names() -> "list[str]":
-    return [name for name in home.names_in(FOLDER) if name.endswith(".json")]
 
 
 class JobPoller:
@@ -46,11 +43,12 @@ class JobPoller:
             try:
                 if file_names():
                     self._asked_at, self._asking = now, _ask()
-            except OSError as error:
-                faults.note("jobs", error)
+            except (OSError, TailbellError) as error:
+                fault_log.note("jobs", error)
 
 
 def _ask() -> "Popen[bytes]":
-    from .. import processes, spawn  # most followers never need them
+    from ...common import programs, pythons  # most followers never need these
+    from . import open_jobs
 
-    return processes.start_apart(*spawn.command(f"{__package__}.open_jobs", "look"), cwd="/")
+    return programs.start(*pythons.command(open_jobs.look), cwd="/")

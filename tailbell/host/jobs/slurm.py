@@ -4,10 +4,10 @@ import os
 import re
 import shutil
 
+from ...common import home, programs
 from ...core.errors import TailbellError
 from ...core.records import Record
 from ...core.wording import plain
-from .. import home, processes
 
 # What the commands need to find the cluster. Never SLURM_JWT, which is a secret.
 _VARIABLES = ("PATH", "LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER")
@@ -91,7 +91,7 @@ class Site(Record):
         # Built afresh, since the user's SQUEUE_ and SACCT_ variables would filter the answer.
         environment = _variables("HOME", "USER", "SLURM_JWT")
         environment.update(self.variables, SLURM_BITSTR_LEN="0")  # or a long list of tasks is cut short
-        done = processes.run(getattr(self, program) or program, *options, seconds=timeout, env=environment)
+        done = programs.run(getattr(self, program) or program, *options, seconds=timeout, env=environment)
         said = done.stderr.decode("utf-8", "replace")
         if "accounting storage is disabled" in said:
             raise NoAccountingError("Slurm keeps no accounting here")

@@ -4,58 +4,41 @@ Finding, opening and importing some fifteen modules is half of what the hook add
 on NFS each is a request to the server. Without the file, as in the plugin, they are imported as usual.
 """
 
+import functools
 import importlib
 import marshal
 import os
 import sys
-from types import CodeType
+from types import CodeType, FrameType
 
-from .. import agents, home, system
+from ...common import bare_os, home
+from .. import agents, hook
 
 FOLDER = home.LIBRARY + "/bundles"
 
-# Each after those that it imports. One that is missing or out of order only costs time, and a test says so.
-_MODULES = (
-    "tailbell",
-    "tailbell.core",
-    "tailbell.core.errors",
-    "tailbell.core.records",
-    "tailbell.core.events",
-    "tailbell.core.settings",
-    "tailbell.host",
-    "tailbell.host.system",
-    "tailbell.host.home",
-    "tailbell.host.place",
-    "tailbell.host.agents",
-    "tailbell.host.faults",
-    "tailbell.host.journal",
-    "tailbell.host.publisher",
-    "tailbell.host.watcher",
-    "tailbell.host.hook",
-)
 # Paths start at sys.path[0], since another node may mount the home elsewhere.
 _LOADER = """
 import sys
+sys.modules.update((name, type(sys)(name)) for name, _, _ in modules)
 for name, file, code in modules:
-    if name not in sys.modules:
-        module = sys.modules[name] = type(sys)(name)
-        parent, _, child = name.rpartition(".")
-        module.__file__, module.__package__ = f"{sys.path[0]}/{file}", parent
-        if file.endswith("/__init__.py"):
-            module.__path__, module.__package__ = [module.__file__.rpartition("/")[0]], name
-        exec(code, vars(module))
-        if parent:
-            setattr(sys.modules[parent], child, module)
+    module = sys.modules[name]
+    parent, _, child = name.rpartition(".")
+    module.__file__, module.__package__ = f"{sys.path[0]}/{file}", parent
+    if file.endswith("/__init__.py"):
+        module.__path__, module.__package__ = [module.__file__.rpartition("/")[0]], name
+    exec(code, vars(module))
+    if parent:
+        setattr(sys.modules[parent], child, module)
 """
 
 
 def make() -> None:
-    """To be run by the interpreter that hooks use, from the library."""
+    """Writes each agent's bundle. To be run in a process of its own, by the interpreter that hooks use."""
     if sys.version_info.releaselevel != "final":
         return  # it has the tag of the release, and other bytecode
-    loader, common = compile(_LOADER, "<bundle>", "exec"), list(map(_compiled, _MODULES))
+    loader = compile(_LOADER, "<bundle>", "exec")
     for name in (*agents.NAMES, "generic"):
-        bundle = (loader, {"modules": [*common, _compiled(f"{agents.__name__}.{name}")]})  # the arguments of `exec`
+        bundle = (loader, {"modules": list(map(_compiled, _imported_by_hook(name)))})  # the arguments of `exec`
         path = f"{FOLDER}/{name}.{sys.implementation.cache_tag}"
         if _stored(path) != bundle:
             home.replace(path, marshal.dumps(bundle))
@@ -63,13 +46,34 @@ def make() -> None:
 
 def _stored(path: str) -> object:
     try:
-        return marshal.loads(system.read(path))
+        return marshal.loads(bare_os.read(path))
     except (EOFError, ValueError, TypeError):
         return None
 
 
-def _compiled(name: str) -> "tuple[str, str, CodeType]":
-    path = str(importlib.import_module(name).__file__)
+def _imported_by_hook(agent: str) -> "list[tuple[str, str]]":
+    """The name and file of each of tailbell's modules, after those that it imports. Found by importing them anew."""
+    finished = []
+
+    def note(frame: FrameType, happening: str, _: object) -> None:
+        if happening == "return" and frame.f_code.co_name == "<module>" and _is_ours(frame.f_globals["__name__"]):
+            finished.append((frame.f_globals["__name__"], frame.f_globals["__file__"]))
+
+    for name in list(filter(_is_ours, sys.modules)):
+        del sys.modules[name]
+    sys.setprofile(note)
+    importlib.import_module(hook.__name__).agents.load(agent)
+    sys.setprofile(None)
+    return finished
+
+
+def _is_ours(module: str) -> bool:
+    return module.partition(".")[0] == "tailbell"
+
+
+@functools.lru_cache(maxsize=None)
+def _compiled(module: "tuple[str, str]") -> "tuple[str, str, CodeType]":
+    name, path = module
     with open(path, "rb") as source:
         code = compile(source.read(), path, "exec", dont_inherit=True, optimize=2)
     return name, os.path.relpath(path, home.LIBRARY).replace(os.sep, "/"), code

@@ -7,12 +7,14 @@ import shutil
 import sys
 
 from ... import __version__
+from ...common import config_file, files, home, versioned_json
+from ...common.files import Changes, pretty
 from ...core.errors import TailbellError
-from .. import agents, config_file, files, home, manifest
+from .. import agents
 from ..agents import Agent
-from ..files import Changes, pretty
+from ..recording import markers
+from ..registration.base import DeclinedError, Registration
 from . import library
-from .registration import DeclinedError, Registration
 
 
 def is_present(agent: Agent) -> bool:
@@ -23,7 +25,7 @@ def is_present(agent: Agent) -> bool:
 
 def registered() -> "dict[str, str]":
     """The agent for each file that `install` has put hooks in."""
-    return {path: entry["agent"] for path, entry in manifest.load(home.MANIFEST).items()}
+    return {path: entry["agent"] for path, entry in versioned_json.load(home.MANIFEST).items()}
 
 
 def install(changes: Changes, names: "list[str]", with_launcher: bool) -> bool:
@@ -49,7 +51,7 @@ def install(changes: Changes, names: "list[str]", with_launcher: bool) -> bool:
 
 
 def register(changes: Changes, agent: Agent, registration: Registration) -> bool:
-    entries = manifest.load(home.MANIFEST)
+    entries = versioned_json.load(home.MANIFEST)
     memo = dict(entries.get(registration.path, {}), agent=agent.name)
     try:
         change = registration.add(changes, memo)
@@ -60,7 +62,7 @@ def register(changes: Changes, agent: Agent, registration: Registration) -> bool
         print(f"tailbell: {agent.label}: {error}", file=sys.stderr)
         return False
     if not changes.dry_run:
-        manifest.save(home.MANIFEST, dict(entries, **{registration.path: memo}))
+        versioned_json.save(home.MANIFEST, dict(entries, **{registration.path: memo}))
     changes.report(f"{agent.label}: {change or 'already set up'}")
     for line in agent.obstacles() or filter(None, [change and agent.advice]):
         print(f"  {line}")
@@ -69,7 +71,7 @@ def register(changes: Changes, agent: Agent, registration: Registration) -> bool
 
 def uninstall(changes: Changes) -> bool:
     """Returns whether every hook could be removed. If not, the files that they run stay too."""
-    entries = manifest.load(home.MANIFEST)
+    entries = versioned_json.load(home.MANIFEST)
     clean = True
     for agent in map(agents.load, agents.NAMES):
         registration = agent.registration()
@@ -94,7 +96,7 @@ def _remove_files(changes: Changes) -> None:
         changes.report(f"Removed {pretty(library.LAUNCHER)}")
     was_installed = os.path.isdir(home.LIBRARY)
     # Couriers and watchers end when their markers go.
-    for folder in (home.WAITING, home.WATCHING, home.LIBRARY, home.JOURNAL, home.DESKS):
+    for folder in (*markers.FOLDERS, home.LIBRARY, home.JOURNAL, home.DESKS):
         shutil.rmtree(folder, ignore_errors=True)
     for path in (home.HOOK_SCRIPT, home.INTERPRETER, home.NODE, home.MANIFEST, home.KEY, home.FAULTS, home.MUTE):
         changes.remove(path)

@@ -10,11 +10,12 @@ import sys
 from pathlib import Path
 
 from ... import __version__
-from .. import files, home, processes, spawn, system
-from ..files import Changes
+from ...common import bare_os, files, home, programs, pythons
+from ...common.files import Changes
 from . import bundle
 
 _PACKAGE = Path(__file__).resolve().parents[2]
+_HOST_SIDE = ("core", "common", "channels", "host")
 _VERSION_FILE = "tailbell/__init__.py"
 LAUNCHER = home.USER + "/.local/bin/tailbell"
 _LAUNCHER_TEXT = f"""\
@@ -22,7 +23,7 @@ _LAUNCHER_TEXT = f"""\
 # tailbell's host side, written by `tailbell install`.
 python=
 [ -r "$HOME/.tailbell/python" ] && IFS= read -r python <"$HOME/.tailbell/python"
-for python in "$python" {" ".join(spawn.PYTHONS)}; do
+for python in "$python" {" ".join(pythons.PYTHONS)}; do
     command -v "$python" >/dev/null || continue
     exec "$python" -I -S -c 'import sys
 sys.path.insert(0, sys.argv.pop(1))
@@ -36,7 +37,7 @@ exit 127
 
 def sources() -> "dict[str, str]":
     """The host side's files, by their path under the library."""
-    paths = [*_PACKAGE.glob("*.py"), *_PACKAGE.glob("core/**/*"), *_PACKAGE.glob("host/**/*")]
+    paths = [*_PACKAGE.glob("*.py"), *(path for folder in _HOST_SIDE for path in _PACKAGE.glob(folder + "/**/*"))]
     wanted = (path for path in sorted(paths) if path.suffix in (".py", ".sh", ".js"))
     return {path.relative_to(_PACKAGE.parent).as_posix(): path.read_text("utf-8") for path in wanted}
 
@@ -70,9 +71,9 @@ def copy(changes: Changes) -> bool:
     if not starts(recorded_python()):
         changed.append(changes.write(home.INTERPRETER, _best_python() + "\n"))
     if sys.platform == "darwin":
-        changed.append(changes.write(home.NODE, system.hostname() + "\n"))
+        changed.append(changes.write(home.NODE, bare_os.hostname() + "\n"))
     if not changes.dry_run:  # if this fails, hooks are only slower
-        processes.output(*spawn.command(bundle.__name__, "make", recorded_python(), home.LIBRARY), seconds=60)
+        programs.output(*pythons.command(bundle.make, recorded_python(), home.LIBRARY), seconds=60)
     return any(changed)
 
 
@@ -84,7 +85,7 @@ def starts(python: str) -> bool:
     """Even without the libraries that a `module load` in this shell has brought."""
     bare = {name: value for name, value in os.environ.items() if not name.endswith("LD_LIBRARY_PATH")}
     check = "import sys; sys.exit(sys.version_info < (3, 6))"
-    return processes.output(python, "-I", "-S", "-c", check, seconds=30, env=bare) is not None
+    return programs.output(python, "-I", "-S", "-c", check, seconds=30, env=bare) is not None
 
 
 def _best_python() -> str:
@@ -94,7 +95,7 @@ def _best_python() -> str:
     """
     in_venv = sys.prefix != sys.base_prefix
     own = Path(getattr(sys, "_base_executable", sys.executable) if in_venv else sys.executable).as_posix()
-    names = [*(spawn.SYSTEM_PYTHONS if sys.platform == "linux" else ()), own, *spawn.PYTHONS]
+    names = [*(pythons.SYSTEM_PYTHONS if sys.platform == "linux" else ()), own, *pythons.PYTHONS]
     return next(filter(starts, filter(None, map(shutil.which, names))), own)
 
 

@@ -1,0 +1,60 @@
+"""A Discord webhook. An answered prompt is deleted; other messages stay, as a chat's record."""
+
+import re
+import urllib.parse
+
+from ..common import fault_log, home
+from ..core import events
+from ..core.errors import UndeliveredError
+from ..core.outlet import Banner
+from .web import Reply
+from .webhook import Webhook
+
+_MARKUP = re.compile(r"[\\*_~`|<>\[\]@]|:(?=\S)|^[#-]|(?<=\d)\.(?= )")
+_SUPPRESS_EMBEDS = 1 << 2
+
+
+class Discord(Webhook):
+    service = "Discord"
+
+    def check(self) -> "str | None":
+        """Discord bans those who go on using a deleted webhook. The log of faults is the memory of that."""
+        problem = super().check()
+        if problem:
+            return problem
+        gone = self._gone()
+        return gone if any(fault.message == gone for fault in fault_log.since(0)) else None
+
+    def withdraw(self, handle: str) -> None:
+        reply = self._web.request("DELETE", self._address(f"/messages/{handle}"))
+        if reply.status not in (200, 204, 404):
+            raise self._refusal(reply)
+
+    def _post(self, banner: Banner) -> str:
+        title, body = (_MARKUP.sub(r"\\\g<0>", line) for line in (banner.title, banner.body))
+        message = {"content": f"**{title}**\n{body}", "allowed_mentions": {"parse": []}, "flags": _SUPPRESS_EMBEDS}
+        # Without `wait` it answers 204 even if the message was not saved.
+        reply = self._web.request("POST", self._address(query="wait=true"), message)
+        if reply.status == 404:
+            raise UndeliveredError(self._gone())
+        message_id = str(reply.field("id"))
+        if reply.status != 204 and not (reply.status == 200 and message_id.isdigit()):
+            raise self._refusal(reply)
+        return message_id if message_id.isdigit() and banner.notice.kind in events.PROMPT_KINDS else ""
+
+    def _address(self, path: str = "", query: str = "") -> str:
+        """Keeps the webhook's own query, which may name a thread."""
+        parts = urllib.parse.urlsplit(self._url)
+        query = "&".join(filter(None, [parts.query, query]))
+        return parts._replace(path=parts.path.rstrip("/") + path, query=query).geturl()
+
+    def _refusal(self, reply: Reply) -> UndeliveredError:
+        pause = reply.field("retry_after")
+        return self._web.refusal(reply._replace(retry_after=pause) if isinstance(pause, (int, float)) else reply)
+
+    def _gone(self) -> str:
+        which = home.digest(self._url.encode())[:8]
+        return f"Discord answered HTTP 404: webhook {which} no longer exists. Make a new one, and set {self._setting}."
+
+
+CHANNEL = Discord

@@ -1,0 +1,43 @@
+"""Pushes to a phone through ntfy."""
+
+from ...core import events
+from ...core.events import Event
+from ...core.outlet import Banner, Outlet
+from ...core.settings import Settings
+from . import tags, topics
+
+SILENT, USUAL, URGENT = 2, 3, 4  # ntfy's priorities
+EMOJI = {
+    events.DONE: "white_check_mark",
+    events.QUESTION: "question",
+    events.PERMISSION: "lock",
+    events.ERROR: "x",
+    events.IDLE: "hourglass",
+}
+
+
+class Ntfy(Outlet):
+    def __init__(self, settings: Settings, event: Event) -> None:
+        self._topic = topics.for_notices(settings)
+
+    def check(self) -> "str | None":
+        return self._topic.problem()
+
+    def show(self, banner: Banner) -> str:
+        notice = banner.notice
+        sequence = topics.sequence_id(notice.id)
+        priority = URGENT if notice.kind in (*events.PROMPT_KINDS, events.ERROR) else USUAL
+        self._topic.publish(
+            title=banner.title,
+            message=banner.body or banner.title,
+            priority=SILENT if notice.silent or banner.has_rung else priority,
+            tags=[EMOJI.get(notice.kind, "bell"), *tags.encode(notice)],
+            sequence_id=sequence,
+        )
+        return sequence
+
+    def withdraw(self, handle: str) -> None:
+        self._topic.clear(handle)
+
+
+CHANNEL = Ntfy

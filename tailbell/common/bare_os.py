@@ -1,0 +1,138 @@
+"""The little that the hook needs of the operating system.
+
+Importing `os` would add a quarter to the hook's cost, so every module on the hook's path uses
+`native`, the built-in module that `os` wraps. It has no `path`, and its `environ` holds bytes.
+"""
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import os as native
+    from collections.abc import Callable
+elif sys.platform == "win32":
+    import nt as native
+else:
+    import posix as native
+
+__all__ = ["native"]
+
+BINARY: int = getattr(native, "O_BINARY", 0)
+
+
+def environment() -> "dict[str, str]":
+    """The variables that this process started with."""
+    if sys.platform == "win32":
+        return {name.upper(): value for name, value in native.environ.items()}
+    raw: "dict[bytes, bytes]" = vars(native)["environ"]
+    codec = (sys.getfilesystemencoding(), "surrogateescape")
+    return {name.decode(*codec): value.decode(*codec) for name, value in raw.items()}
+
+
+def as_utf8(text: str) -> str:
+    """A path or an argument as proper text. Python 3.6 in the C locale reads its non-ASCII bytes as escapes."""
+    try:
+        return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+    except UnicodeEncodeError:
+        return text
+
+
+def hostname() -> str:
+    if sys.platform == "win32":
+        return environment().get("COMPUTERNAME", "windows").lower()
+    # A Mac's name changes with its network, which would split each session in two. `install` keeps one.
+    kept = read(environment().get("HOME", "") + "/.tailbell/node") if sys.platform == "darwin" else b""
+    name = kept.decode("utf-8", "replace").strip() or native.uname().nodename
+    return name if name.replace(".", "").isdigit() else name.partition(".")[0]
+
+
+def read(path: str) -> bytes:
+    """A small file's content; nothing if it cannot be read."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def await_turn_to_append(descriptor: int) -> None:
+    """Windows appends by seeking and then writing, so two hooks would overwrite each other. Closing ends the turn."""
+    if sys.platform == "win32":
+        import msvcrt
+        import time
+
+        native.lseek(descriptor, 1 << 30, 0)  # past any data, since a lock also bars readers
+        deadline = time.monotonic() + 1
+        while time.monotonic() < deadline:
+            try:
+                return msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            except OSError:
+                time.sleep(0.001)
+    return None
+
+
+def exists(path: "str | bytes") -> bool:
+    return native.access(path, native.F_OK)
+
+
+def remove(path: str) -> None:
+    try:
+        native.unlink(path)
+    except OSError:
+        return  # someone else was quicker
+
+
+_alarms: "list[object]" = []  # on Windows, the one that still counts
+
+
+def set_alarm(seconds: float, action: "Callable[[], object]") -> None:
+    """Takes the place of any earlier one. On Windows the action runs in a thread, so it must end the process itself."""
+    if sys.platform == "win32":
+        import _thread
+        import time
+
+        def ring(token: object) -> None:
+            time.sleep(seconds)
+            if token in _alarms:
+                action()
+
+        _alarms[:] = [object()]
+        _thread.start_new_thread(ring, (_alarms[0],))
+    else:
+        import _signal  # type: ignore[import-not-found]
+
+        _signal.signal(_signal.SIGALRM, lambda *_: action())
+        _signal.setitimer(_signal.ITIMER_REAL, seconds)
+
+
+def exit_in(seconds: float) -> None:
+    """Sets an alarm that ends this process, with status 0."""
+    set_alarm(seconds, lambda: native._exit(0))
+
+
+def cancel_alarm() -> None:
+    """From any thread."""
+    _alarms.clear()
+    if sys.platform != "win32":
+        import _signal
+
+        _signal.setitimer(_signal.ITIMER_REAL, 0)
+
+
+def is_alive(pid: int) -> bool:
+    if sys.platform == "win32":
+        import _winapi
+
+        try:
+            process = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid)
+        except (OSError, OverflowError):
+            return False
+        running = _winapi.WaitForSingleObject(process, 0) == _winapi.WAIT_TIMEOUT
+        _winapi.CloseHandle(process)
+        return running
+    try:
+        native.kill(pid, 0)
+    except (OSError, OverflowError):
+        return False
+    is_zombie = read(f"/proc/{pid}/stat").rpartition(b") ")[2].startswith(b"Z")
+    return not is_zombie

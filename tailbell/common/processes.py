@@ -1,0 +1,66 @@
+"""Asks about other processes. What cannot be learnt is None or empty."""
+
+import os
+import re
+import sys
+from contextlib import suppress
+
+from . import bare_os
+from .programs import output
+
+_HAS_PROC = os.path.exists("/proc/self/stat")
+_PSEUDO_TERMINALS = 136  # Linux's major number for /dev/pts
+
+
+def number(text: "str | None") -> int:
+    """An id or a count in text that is not trusted, or 0."""
+    return int(text) if text and re.fullmatch(r"[0-9]{1,18}\n?", text) else 0
+
+
+def is_mine(path: str) -> bool:
+    """On a shared node, a pid, terminal or socket that was the user's may now be someone else's."""
+    if sys.platform != "win32":
+        with suppress(OSError, ValueError):
+            return os.stat(path).st_uid == os.getuid()
+    return False
+
+
+def environment(pid: int) -> "dict[str, str]":
+    if _HAS_PROC:
+        pairs = bare_os.read(f"/proc/{pid}/environ").decode("utf-8", "replace").split("\0")
+    else:
+        pairs = re.split(r" (?=[A-Za-z_]\w*=)", _ps(pid, "command", "-E"))[1:]
+    return {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def arguments(pid: int) -> "list[str]":
+    """By `ps`, which does not tell where an argument with a space in it ends."""
+    return _ps(pid, "args").split()
+
+
+def executable(pid: int) -> str:
+    return os.path.realpath(f"/proc/{pid}/exe") if _HAS_PROC else _ps(pid, "comm")
+
+
+def parent(pid: int) -> int:
+    return _stat(pid, 1) if _HAS_PROC else number(_ps(pid, "ppid"))
+
+
+def terminal(pid: int) -> "str | None":
+    """The device of its controlling terminal."""
+    if _HAS_PROC:
+        device = _stat(pid, 4)
+        major, minor = device >> 8 & 0xFFF, device & 0xFF | device >> 12 & 0xFFF00
+        path = f"/dev/pts/{minor}" if major == _PSEUDO_TERMINALS else f"/dev/char/{major}:{minor}"
+    else:
+        path = "/dev/" + (_ps(pid, "tty") or "?")
+    return path if pid and is_mine(path) else None
+
+
+def _stat(pid: int, field: int) -> int:
+    fields = bare_os.read(f"/proc/{pid}/stat").rpartition(b") ")[2].split()
+    return int(fields[field]) if fields else 0
+
+
+def _ps(pid: int, column: str, *options: str) -> str:
+    return (output("ps", "-ww", *options, "-o", column + "=", "-p", str(pid)) or "").strip()

@@ -1,0 +1,1 @@
+"""Terminals: which one shows a session, and how to speak to it."""

@@ -1,0 +1,40 @@
+"""Notes which window, tab and pane a process runs in. On the hook's path."""
+
+import sys
+
+from ...core.place import VARIABLES
+from .. import bare_os, home
+from ..bare_os import as_utf8
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ...core.place import Place
+
+# Cursor calls itself "vscode", but these hold its own paths.
+_EDITOR_PATHS = ("VSCODE_GIT_ASKPASS_NODE", "VSCODE_NLS_CONFIG", "VSCODE_IPC_HOOK", "VSCODE_AGENT_FOLDER")
+
+
+def window() -> "Place":
+    """This process's place. An agent may detach its hooks from the terminal, so its own process says more."""
+    agent = home.ENVIRON.get("CLAUDE_PID", "")
+    return of_process(home.ENVIRON, int(agent) if agent.isdecimal() else 0)
+
+
+def of_process(environ: "dict[str, str]", pid: int) -> "Place":
+    """Some of its variables, and two findings: "editor", and "leader", the pid of its terminal's first process."""
+    place: "Place" = {name: as_utf8(environ[name][:256]) for name in VARIABLES if environ.get(name)}
+    in_panel = place.get("CLAUDE_CODE_ENTRYPOINT") == "claude-vscode" or "VSCODE_HANDLES_UNCAUGHT_ERRORS" in environ
+    if in_panel:
+        place = {}  # all that is from the terminal in which the editor was once started
+    if in_panel or place.get("TERM_PROGRAM") == "vscode":
+        is_cursor = any("cursor" in environ.get(name, "").lower() for name in _EDITOR_PATHS)
+        place["editor"] = "cursor" if is_cursor or "CURSOR_TRACE_ID" in environ else "code"
+        place.pop("WINDOWID", None)  # so is this
+        if place.get("TERM", "").startswith("xterm"):
+            place.pop("TMUX", None)  # and this, or tmux would have set TERM
+    if "TERM" in place and sys.platform != "win32":
+        try:
+            place["leader"] = str(bare_os.native.getsid(pid))
+        except (OSError, OverflowError):
+            return place
+    return place

@@ -1,0 +1,1 @@
+"""What the person is looking at, and taking them to a session."""

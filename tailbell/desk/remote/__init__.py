@@ -1,0 +1,1 @@
+"""Other machines: which to follow, how to reach them, and running tailbell there."""

@@ -1,0 +1,1 @@
+"""Drawing, sound and speech, through whichever backend works."""

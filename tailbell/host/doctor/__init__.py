@@ -1,0 +1,1 @@
+"""Checks of the agent's side, and how their findings are printed."""

@@ -1,0 +1,143 @@
+"""The checks of the agent's side: from an agent's settings to the journal and the channels."""
+
+import difflib
+import functools
+import os
+import re
+import shutil
+import stat
+import time
+from typing import Iterator
+
+from ... import __version__, channels
+from ...common import fault_log, home, pythons
+from ...common.files import pretty
+from ...core.errors import TailbellError
+from ...core.notices import Notice
+from ...core.settings import ALL, PREFIX, Settings
+from .. import agents
+from ..answers import policy
+from ..setup import installer, library
+from . import trial
+from .findings import BROKEN, NOTE, Finding, broken, note, ok, timed
+
+INSTALL = "tailbell install"
+_RECENT_SECONDS = 24 * 3600
+
+
+def check(settings: Settings) -> "Iterator[Finding]":
+    problems = config_problems(settings)
+    yield from (broken("config", problem, f"edit {pretty(home.CONFIG)}") for problem in problems)
+    if not problems:
+        yield ok("config", pretty(home.CONFIG) if os.path.exists(home.CONFIG) else "all defaults")
+    if settings.mute:
+        yield note("mute", "TAILBELL_MUTE is set, so agents that see it ring nothing", "unset it")
+
+    recent = fault_log.since(time.time() - _RECENT_SECONDS)  # before the probe adds to them
+    installed = _check_files()
+    yield installed
+    if installed.state != BROKEN:
+        interpreter = _check_interpreter()
+        yield interpreter
+        if interpreter.state != BROKEN:
+            yield _check_journal()
+    yield from _check_agents()
+    yield from _check_faults(recent)
+    for name in settings.channels:
+        reason = channels.load(name, settings, trial.probe_event()).check()
+        yield _as_fault(name, broken(name, reason)) if reason else ok(name, "set up")
+    if settings.approve:
+        obstacle = policy.obstacle(settings)
+        yield broken("approval", obstacle) if obstacle else ok("approval", ", ".join(settings.approve_tools))
+
+
+def test_channels(settings: Settings, notice: Notice) -> "Iterator[Finding]":
+    for name in settings.channels:
+        deliver = functools.partial(channels.deliver_once, name, settings, notice)
+        yield _as_fault(name, timed(f"test {name}", "accepted", deliver))
+
+
+def _as_fault(channel: str, finding: Finding) -> Finding:
+    """This command may have no terminal, as over SSH, where an agent has one."""
+    is_unsure = finding.state == BROKEN and channel not in channels.THIRD_PARTIES
+    return finding.but(state=NOTE) if is_unsure else finding
+
+
+def config_problems(settings: Settings) -> "list[str]":
+    def with_suggestion(problem: str) -> str:
+        unknown = re.search(r"(\w+) is not a setting", problem)
+        names = [name[len(PREFIX) :] for name in ALL]
+        close = difflib.get_close_matches(unknown.group(1).replace(PREFIX, ""), names, 1) if unknown else []
+        return f"{problem}. Did you mean {PREFIX}{close[0]}?" if close else problem
+
+    return [with_suggestion(problem) for problem in settings.problems]
+
+
+def _check_files() -> Finding:
+    version = library.installed_version()
+    if version is None or not os.path.exists(home.HOOK_SCRIPT):
+        return broken("files", f"tailbell is not installed in {pretty(home.ROOT)}", INSTALL)
+    if os.name == "posix" and stat.S_IMODE(os.stat(home.ROOT).st_mode) & 0o077:
+        return broken("files", f"other users can look into {pretty(home.ROOT)}", f"chmod 700 {pretty(home.ROOT)}")
+    if library.is_newer(version):
+        return note("files", f"tailbell {version}, newer than the {__version__} that checks it", "upgrade that one")
+    if version != __version__:
+        return note("files", f"tailbell {version}, older than {__version__}", INSTALL)
+    return ok("files", f"tailbell {version} in {pretty(home.LIBRARY)}")
+
+
+def _check_interpreter() -> Finding:
+    recorded = library.recorded_python()
+    if library.starts(recorded):
+        return ok("python", recorded)
+    if os.access(recorded, os.X_OK):
+        return broken("python", f"{recorded} does not start by itself", INSTALL)
+    gone = f"{recorded or 'the recorded interpreter'} is gone"
+    fallback = next(filter(None, map(shutil.which, pythons.PYTHONS)), None)
+    return note("python", f"{gone}; hooks use {fallback}", INSTALL) if fallback else broken("python", gone, INSTALL)
+
+
+def _check_journal() -> Finding:
+    finding = timed("journal", "the hook ran and was read back", trial.probe)
+    if finding.state == BROKEN:
+        finding.fix = f"see that {pretty(home.JOURNAL)} is writable and its disk or quota not full; then {INSTALL}"
+    return finding
+
+
+def _check_agents() -> "Iterator[Finding]":
+    registered = installer.registered()
+    found = [
+        agent
+        for agent in map(agents.load, agents.NAMES)
+        if agent.name in registered.values() or installer.is_present(agent)
+    ]
+    if not found:
+        yield note("agents", "none found here")
+    for agent in found:
+        registration = agent.registration()
+        if registration.path not in registered:  # installed with a folder override that this shell lacks
+            registration.path = next((path for path in registered if registered[path] == agent.name), registration.path)
+        path, fix = pretty(registration.path), f"{INSTALL} --agent {agent.name}"
+        try:
+            is_current = registration.is_current()
+        except TailbellError as error:
+            yield broken(agent.label, str(error).partition(". It was left")[0], f"mend that; then {fix}")
+            continue
+        obstacles = agent.obstacles()
+        yield from (broken(agent.label, obstacle) for obstacle in obstacles)
+        if not is_current:
+            # Whoever named their agents to `install` may have left this one out on purpose.
+            report = broken if agent.name in registered.values() or not registered else note
+            yield report(agent.label, f"its hooks in {path} are missing or out of date", fix)
+        elif not obstacles:
+            yield ok(agent.label, f"hooks in {path}")
+
+
+def _check_faults(recent: "list[fault_log.Fault]") -> "Iterator[Finding]":
+    if not recent:
+        yield ok("failures", "none in the last day")
+    for part in sorted({fault.part for fault in recent}):
+        own = [fault for fault in recent if fault.part == part]
+        when = time.strftime("%H:%M", time.localtime(own[-1].time))
+        detail = f"{part}: {len(own)} in the last day, the latest at {when} on {own[-1].host}: {own[-1].message}"
+        yield broken("failures", detail, f"mend the cause, then clear the log: rm {pretty(home.FAULTS)}")

@@ -1,0 +1,63 @@
+"""Test events, sent the way that an agent's would go."""
+
+import json
+import os
+import shutil
+import time
+
+from ...common import bare_os, fault_log, home, programs
+from ...common.terminal import places
+from ...core import events
+from ...core.errors import TailbellError
+from ...core.events import Event
+from ...core.notices import Notice
+from ...core.session import Session
+from ..journal import writer
+from ..journal.reader import Reader
+from ..registration.hook_commands import hook_command
+
+_DEADLINE_SECONDS = 10.0
+
+
+def ring(message: str) -> Notice:
+    """Returns the notice that then stands. No channel gets it."""
+    event = _through_hook("info", message)
+    session = Session(event)
+    session.apply(event, event.time, min_seconds=0)
+    assert session.banner
+    return session.banner
+
+
+def probe() -> None:
+    """Proves the way from the hook's command to the journal, and rings nothing."""
+    _through_hook("ended", "")
+
+
+def probe_event() -> Event:
+    return Event(agent="tailbell", session="test-" + home.new_id(), host=bare_os.hostname(), place=places.window())
+
+
+def retract(notice: Notice) -> None:
+    """So that a listener that starts later does not show it again."""
+    for type_ in (events.STARTED, events.ENDED):
+        writer.append(probe_event().but(type=type_, id=home.new_id(), time=time.time(), session=notice.session))
+
+
+def _through_hook(name: str, message: str) -> Event:
+    like, started = probe_event(), time.time()
+    payload = {"event": name, "agent": like.agent, "session": like.session, "message": message, "cwd": "/tailbell"}
+    try:
+        given, env = json.dumps(payload).encode(), dict(os.environ, TAILBELL_CHANNELS="none")
+        programs.run(_shell(), "-c", hook_command("generic"), given=given, env=env, seconds=_DEADLINE_SECONDS)
+    except programs.OverdueError:
+        raise TailbellError(f"the hook did not end within {_DEADLINE_SECONDS:.0f} s") from None
+    for event in Reader(like).poll():
+        return event
+    causes = [fault.message for fault in fault_log.since(started)]
+    raise TailbellError(f"the hook recorded nothing: {causes[-1] if causes else 'it cannot start, or cannot write'}")
+
+
+def _shell() -> str:
+    """On Windows agents run hooks with Git's shell, which is not on PATH but beside a folder that is."""
+    beside_git = os.path.join(os.path.dirname(shutil.which("git") or "/bin/git"), "..", "bin")
+    return shutil.which("sh") or shutil.which("sh", path=beside_git) or "/bin/sh"

@@ -1,0 +1,25 @@
+"""Events that come from the user's own commands and jobs, with no agent."""
+
+import os
+
+from ...common import home
+from ...common.terminal import places
+from ...core.events import Event
+from ..recording import project
+
+
+def sign(event: Event, agent: str, label: str, session: str = "") -> Event:
+    """Says whose event it is. Without `session`, it starts one."""
+    event.agent, event.label, event.session = agent, label, session or home.new_id()
+    try:
+        folder = os.getcwd()
+    except OSError:  # the script has deleted it
+        folder = home.ENVIRON.get("PWD", "/")
+    event.project, event.folder = project.locate(folder)
+    event.place = places.window()
+    return event
+
+
+def failure(status: int) -> str:
+    """The reason for an exit status, where a negative one stands for a signal."""
+    return f"signal={-status}" if status < 0 else f"exit={status}" if status else ""

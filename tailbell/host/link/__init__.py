@@ -1,0 +1,1 @@
+"""What a follower does for its listener, besides reading the journal."""

@@ -1,0 +1,75 @@
+"""What linked listeners say of the person, kept where couriers on any node can read it.
+
+One file per listener, which lapses unless it is touched. Ages go by the file server's clock
+alone, so the nodes' clocks do not matter.
+"""
+
+import contextlib
+import os
+import time
+
+from ...common import bare_os, home
+from ...core import wire
+from ...core.notices import DeskState
+from ...core.records import from_json, to_json
+
+_SUFFIX = ".v1.json"  # the format's version
+_TOUCH_SECONDS = wire.LEASE_SECONDS / 4
+
+
+class Report:
+    """One listener's word, kept up by its follower."""
+
+    def __init__(self) -> None:
+        self._path = f"{home.DESKS}/{home.new_id()}{_SUFFIX}"
+        self._written: "DeskState | None" = None
+        self._touched_at = 0.0
+
+    def renew(self, desk: DeskState) -> None:
+        """Called on every change, and at least every few seconds."""
+        if not (desk.present or desk.quiet or desk.min_seconds != DeskState.min_seconds):
+            self.retract()  # no word means the same, and costs nothing
+        elif desk != self._written or not 0 <= time.time() - self._touched_at < _TOUCH_SECONDS:
+            with contextlib.suppress(OSError):  # a full home: the phone then rings too often, not too seldom
+                self._write(desk)
+
+    def retract(self) -> None:
+        """Called when the link ends."""
+        if self._written:
+            self._written = None
+            bare_os.remove(self._path)
+
+    def _write(self, desk: DeskState) -> None:
+        self._touched_at = time.time()
+        if desk == self._written and bare_os.exists(self._path):
+            os.utime(self._path)
+        elif bare_os.exists(home.JOURNAL) or bare_os.exists(home.LIBRARY):  # or tailbell was removed
+            home.replace(self._path, to_json(desk).encode())
+            self._written = desk
+            _reports()  # sweeps up after followers that were killed
+
+
+def heard() -> DeskState:
+    """All listeners as one: the person is present, or wants quiet, if any says so."""
+    reports = _reports()
+    return DeskState(
+        present=any(report.present for report in reports),
+        quiet=any(report.quiet for report in reports),
+        min_seconds=min((report.min_seconds for report in reports), default=DeskState.min_seconds),
+    )
+
+
+def _reports() -> "list[DeskState]":
+    try:
+        os.utime(home.DESKS)  # asks the file server for the time, and makes NFS list the folder afresh
+        now, names = os.stat(home.DESKS).st_mtime, os.listdir(home.DESKS)
+    except OSError:
+        return []
+    reports = []
+    for path in (f"{home.DESKS}/{name}" for name in names if name.endswith(_SUFFIX)):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            if abs(now - os.fstat(file.fileno()).st_mtime) < wire.LEASE_SECONDS:
+                reports.append(DeskState.read(from_json(file.read()) or {}))
+            else:
+                os.unlink(path)
+    return reports

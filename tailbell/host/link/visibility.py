@@ -1,0 +1,76 @@
+"""The follower's part in a click, and in telling whether the person can see a session."""
+
+import time
+
+from ...common import bare_os, home
+from ...common.terminal import emulators, tmux
+from ...core import events
+from ...core.notices import Notice, Snapshot
+
+_QUICK_SECONDS, _SLOW_SECONDS = 1.0, 5.0  # between looks at a prompt that is in view
+_QUICK_FOR_SECONDS = 60.0
+_MAX_LOOKING_SECONDS = 1.0  # for one snapshot, since its notices wait meanwhile
+
+
+def select(notice: Notice) -> None:
+    """Brings the notice's pane to the front, if it is on this node."""
+    pane = tmux.find(notice.place) if notice.host == bare_os.hostname() else None
+    if pane:
+        pane.select()
+
+
+class Visibility:
+    """Keeps track of which notices' sessions are on a screen at the far end of this ssh connection.
+
+    It looks once at each new notice. After that only a prompt in view matters, since it may be held back.
+    """
+
+    def __init__(self) -> None:
+        self._connection = home.ENVIRON.get("SSH_CONNECTION")  # without one, the listener looks for itself
+        self._seen: "dict[str, tuple[Notice, Notice]]" = {}  # each notice as it came, and as marked
+        self._news_at = self._looked_at = 0.0
+
+    def changed(self, snapshot: Snapshot) -> bool:
+        """Whether `mark` would now mark it differently. Called ten times a second."""
+        now = time.monotonic()
+        if now - self._looked_at < (_QUICK_SECONDS if now - self._news_at < _QUICK_FOR_SECONDS else _SLOW_SECONDS):
+            return False
+        changed = False
+        for notice, marked in list(self._seen.values()):
+            if marked.in_view and notice.kind in events.PROMPT_KINDS:
+                latest = self._look(notice)
+                self._seen[notice.id] = notice, latest
+                changed |= latest != marked
+        self._looked_at = time.monotonic()
+        return changed
+
+    def mark(self, snapshot: Snapshot) -> None:
+        """Replaces the snapshot's notices with ones that say whether they are in view."""
+        if not self._connection:
+            return
+        now, before, self._seen = time.monotonic(), self._seen, {}
+        for notice in sorted(snapshot.notices.values(), key=lambda each: -each.time):
+            if notice.id in before and before[notice.id][0] == notice:
+                self._seen[notice.id] = before[notice.id]
+            elif not notice.withheld and time.monotonic() - now < _MAX_LOOKING_SECONDS:
+                self._seen[notice.id] = notice, self._look(notice)
+                self._news_at = now
+        snapshot.notices.update((key, marked) for key, (_, marked) in self._seen.items())
+
+    def _look(self, notice: Notice) -> Notice:
+        """A session in tmux takes on the editor, if any, of the terminal that is attached."""
+        place = notice.place
+        if notice.host != bare_os.hostname():
+            return notice
+        if "TMUX" in place:
+            pane = tmux.find(place)
+            if not (pane and pane.client):
+                return notice
+            place = pane.client.place()
+            notice = notice.but(place={**notice.place, "editor": place.get("editor", "")})
+            if not pane.client.shows_pane or "TMUX" in place:
+                return notice
+        # An editor's server outlives the connection that started it.
+        is_ours = "editor" in place or place.get("SSH_CONNECTION") == self._connection
+        in_view = is_ours and not emulators.is_opaque(place) and emulators.device(place)
+        return notice.but(in_view=True) if in_view else notice

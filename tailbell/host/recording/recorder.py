@@ -1,0 +1,45 @@
+"""Appends an event to the journal, with the markers that go with it."""
+
+import time
+
+from ...common import bare_os, home
+from ...core import events
+from ...core.events import Event
+from ...core.settings import Settings
+from ..journal import writer
+from . import markers
+
+_MAX_TEXT = 400
+
+
+def record(event: Event, settings: Settings) -> None:
+    """Appends the event, after filling in its id, time and host unless it has them. Safe to call from any thread."""
+    _complete(event, settings)
+    if is_prompt(event):
+        markers.put(markers.prompt(event))  # first, or the answer's hook might not look
+    try:
+        writer.append(event)
+    except Exception:
+        bare_os.remove(markers.prompt(event))
+        raise
+    if event.type == events.ENDED:
+        markers.end_session(event)
+
+
+def is_prompt(event: Event) -> bool:
+    return event.type == events.BLOCKED and not event.unattended
+
+
+def _complete(event: Event, settings: Settings) -> None:
+    event.id = event.id or home.new_id()
+    event.time = event.time or time.time()
+    event.host = event.host or bare_os.hostname()
+    for name, value in vars(event).items():
+        if isinstance(value, str) and name != "folder":
+            vars(event)[name] = value[:_MAX_TEXT]
+    if not settings.preview:
+        vars(event).pop("preview", None)
+    if settings.is_set("TAILBELL_MIN_SECONDS"):
+        event.min_seconds = settings.min_seconds
+    if settings.mute:
+        event.muted = True

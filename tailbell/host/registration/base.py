@@ -1,0 +1,106 @@
+"""Putting tailbell's hooks into an agent's settings, and taking them out again."""
+
+import contextlib
+import os
+from typing import Any
+
+from ...common import files
+from ...common.files import Changes, pretty
+from ...core.errors import TailbellError
+from . import is_ours
+
+_MAX_CHARACTERS = 4 << 20
+
+
+class DeclinedError(TailbellError):
+    """The user has set the agent up in another way, which is no fault."""
+
+
+class UnparsableError(TailbellError):
+    """The file is for the user to mend."""
+
+
+class Registration:
+    """One file's part in it. `memo` is kept between install and uninstall, for what only install could know."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def add(self, changes: Changes, memo: "dict[str, Any]") -> "str | None":
+        """Says what it changed, if anything."""
+        try:
+            original = self._read()
+            if not is_ours(original or ""):
+                memo.update(created=original is None, made_folders=_missing_folders(self.path))
+            text, change = self._with_hooks(original or "", memo)
+            return change if changes.write(self.path, text) else None
+        except DeclinedError:
+            raise
+        except (TailbellError, OSError) as error:
+            cause = f"{pretty(self.path)}: {error.strerror}" if isinstance(error, OSError) else error
+            mend = "Mend it and run tailbell install again."
+            advice = mend if isinstance(error, UnparsableError) else f"Add this to it yourself:\n{self._by_hand()}"
+            raise TailbellError(f"{cause}. It was left as it is. {advice}") from None
+
+    def remove(self, changes: Changes, memo: "dict[str, Any]") -> "str | None":
+        original = self._read()
+        if original is None or not is_ours(original):
+            return None
+        text = self._without_hooks(original, memo)
+        if text is not None:
+            changes.write(self.path, text)
+        else:
+            changes.remove(os.path.realpath(self.path))
+            for folder in memo.get("made_folders", ()):
+                with contextlib.suppress(OSError):  # the agent has moved in since
+                    os.rmdir(folder)
+        return f"removed the hooks from {pretty(self.path)}"
+
+    def is_current(self) -> bool:
+        try:
+            return self.add(Changes(dry_run=True), {}) is None
+        except DeclinedError:
+            return False
+
+    def _read(self) -> "str | None":
+        text = files.read_text(self.path)
+        if text and len(text) > _MAX_CHARACTERS:
+            raise TailbellError(f"{pretty(self.path)} is over the limit of {_MAX_CHARACTERS >> 20} MB")
+        return text
+
+    def _with_hooks(self, text: str, memo: "dict[str, Any]") -> "tuple[str, str]":
+        """The new text, and how to report the change."""
+        raise NotImplementedError
+
+    def _without_hooks(self, text: str, memo: "dict[str, Any]") -> "str | None":
+        """None if the file is to go."""
+        raise NotImplementedError
+
+    def _by_hand(self) -> str:
+        """What to paste into a file that cannot be edited."""
+        raise NotImplementedError
+
+
+class OwnFile(Registration):
+    """A file of tailbell's, in a folder from which the agent loads every one."""
+
+    def __init__(self, path: str, text: str) -> None:
+        super().__init__(path)
+        self.text = text
+
+    def _with_hooks(self, text: str, memo: "dict[str, Any]") -> "tuple[str, str]":
+        if not (memo.get("created") or is_ours(text)):
+            raise UnparsableError(f"{pretty(self.path)} is not tailbell's, and needs another name")
+        return self.text, f"registered in {pretty(self.path)}"
+
+    def _without_hooks(self, text: str, memo: "dict[str, Any]") -> None:
+        return None
+
+    def _by_hand(self) -> str:
+        return self.text
+
+
+def _missing_folders(path: str) -> "list[str]":
+    """Innermost first."""
+    folder = os.path.dirname(os.path.abspath(path))
+    return [] if os.path.lexists(folder) or folder == path else [folder, *_missing_folders(folder)]

@@ -1,0 +1,62 @@
+"""What `phone` and `register` share: a topic that nobody can guess, and where to subscribe to it."""
+
+import argparse
+import secrets
+import sys
+import urllib.parse
+
+from ...channels.web import address_problem
+from ...common import config_file, files, home
+from ...core.errors import TailbellError
+from ...core.records import Record, from_json
+from ...core.settings import ALL, Settings
+
+SUBSCRIBE = "Subscribe to this in the ntfy app: "
+_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"  # easy to type from a screen
+_RANDOM_CHARACTERS = 26  # 128 bits
+
+
+class Offer(Record):
+    """What the person's own computer uses, for a host that has no setting of its own."""
+
+    server: str = ""
+    topic: str = ""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("host", nargs="?", metavar="HOST", help="set up this host's agents, not this machine's")
+    parser.add_argument("--server", metavar="URL", help="your own ntfy server")
+    parser.add_argument("--new", action="store_true", help="make a new topic even if there is one")
+    parser.add_argument("--offer-on-stdin", action="store_true", help=argparse.SUPPRESS)
+
+
+def read_offer(arguments: argparse.Namespace) -> Offer:
+    return Offer.read(from_json(sys.stdin.read().encode()) or {}) if arguments.offer_on_stdin else Offer()
+
+
+def choose_server(arguments: argparse.Namespace, settings: Settings, offer: Offer) -> str:
+    has_one = settings.is_set("TAILBELL_NTFY_SERVER") or settings.ntfy_topic
+    server: str = arguments.server or (not has_one and offer.server) or settings.ntfy_server
+    problem = address_problem("--server" if arguments.server else "TAILBELL_NTFY_SERVER", server)
+    if problem:
+        raise TailbellError(problem)
+    return server
+
+
+def new_topic(prefix: str) -> str:
+    return prefix + "".join(secrets.choice(_ALPHABET) for _ in range(_RANDOM_CHARACTERS))
+
+
+def save(values: "dict[str, str]") -> Settings:
+    """Writes the settings, unless the environment would overrule one. Returns those then in force."""
+    for name, value in values.items():
+        given, read = home.ENVIRON.get(name, value).strip(), ALL[name].read
+        if not given or Settings("", {name: given}).problems or read(given) != read(value):
+            raise TailbellError(f"{name} is set in the environment, which wins over the file. Unset it, and run again.")
+    config_file.update(values)
+    print(f"Wrote the settings to {files.pretty(home.CONFIG)}")
+    return home.settings()
+
+
+def server_name(settings: Settings) -> str:
+    return urllib.parse.urlsplit(settings.ntfy_server).netloc

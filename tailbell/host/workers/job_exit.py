@@ -1,0 +1,53 @@
+"""Holds a batch job open until its pushes are out: at a job's end Slurm kills detached processes too."""
+
+import time
+
+from ...common import bare_os, home
+from ...common.polling import within
+from ...core import events
+from ...core.events import Event
+from ...core.settings import Settings
+from .. import agents
+from ..recording import markers
+
+_LONG_SECONDS = 15.0
+# Within the time limits that the agents' hooks are registered with.
+_SHORT_SECONDS, _CODEX_SECONDS = 4.0, 2.5
+_LATE_HOOK_SECONDS = 0.5  # `claude -p` does not wait for StopFailure before it runs SessionEnd
+
+
+def is_job(event: Event, settings: Settings) -> bool:
+    """Not a shell from `srun --pty` or `salloc`, which has a terminal and outlasts its agents."""
+    if "SLURM_JOB_ID" not in settings.environ or "SLURM_PTY_PORT" in settings.environ:
+        return False
+    from ... import channels
+    from ...common import processes
+
+    return any(name in channels.THIRD_PARTIES for name in settings.channels) and not processes.terminal(event.pid)
+
+
+def seconds_to_wait(event: Event) -> float:
+    """How long the event's publisher may wait. Not at all if it cannot be the job's last."""
+    if event.subagent or event.type not in (events.STOPPED, events.FAILED, events.TOLD, events.ENDED):
+        return 0.0
+    if event.agent == "codex":
+        return _CODEX_SECONDS
+    if event.agent != "claude":
+        return _SHORT_SECONDS if event.agent in agents.NAMES else _LONG_SECONDS
+    if event.type == events.ENDED:
+        return _LONG_SECONDS
+    # A plugin's SessionEnd is cut short, whatever time it asks for.
+    return _SHORT_SECONDS if event.unattended and "CLAUDE_PLUGIN_ROOT" in home.ENVIRON else 0.0
+
+
+def await_couriers(event: Event) -> None:
+    seconds = seconds_to_wait(event)
+    if not seconds:
+        return
+    bare_os.cancel_alarm()  # the hook's own deadline
+    if event.type == events.ENDED and event.unattended:
+        time.sleep(_LATE_HOOK_SECONDS)
+    within(seconds, lambda: not markers.all_sending(event))
+    if event.type == events.ENDED:
+        for marker in markers.all_sending(event):  # a killed courier's would hold up each later run
+            bare_os.remove(marker)

@@ -1,0 +1,213 @@
+"""A seeded soak: many sessions on several nodes, while everything around them fails.
+
+SOAK_EVENTS sets its length, and SOAK_SEED its course.
+"""
+
+import collections
+import contextlib
+import json
+import os
+import random
+import signal
+import subprocess
+import time
+
+import psutil
+import pytest
+
+from tests.rigs import programs
+from tests.rigs.desktop import Desktop
+from tests.rigs.sshd import log_in
+from tests.rigs.waiting import until
+
+pytestmark = pytest.mark.system
+EVENTS, SEED = int(os.environ.get("SOAK_EVENTS", "420")), int(os.environ.get("SOAK_SEED", "1"))
+SESSIONS, NODES, EVENTS_PER_FAULT = 50, 4, 15
+# For the listener, since libfaketime breaks `time.sleep` from Python 3.11 on.
+SHIFTED_TIME = "import pathlib, time\ntime.time = lambda real=time.time: real() + int(pathlib.Path({!r}).read_text())"
+
+
+class Clock:
+    """The wall clock of a machine's Pythons, as an offset that a file holds."""
+
+    def __init__(self, machine):
+        self.file = machine.root / "clock"
+        self.set(0)
+
+    def set(self, offset):
+        draft = self.file.with_suffix(".new")
+        draft.write_text(f"{offset:+d}")
+        draft.replace(self.file)
+
+
+class Soak:
+    def __init__(self, laptop, host):
+        self.laptop, self.host, self.random = laptop, host, random.Random(SEED)
+        self.desktop, self.master = Desktop(laptop), log_in(laptop)
+        laptop.run("install", "cluster", "--agent=claude")
+        self.host_clock, self.laptop_clock = Clock(host), Clock(laptop)
+        faked = programs.faked_clock() | {"FAKETIME_TIMESTAMP_FILE": self.host_clock.file, "FAKETIME_NO_CACHE": 1}
+        host.use_python(programs.python36(), faked)
+        (laptop.root / "sitecustomize.py").write_text(SHIFTED_TIME.format(str(self.laptop_clock.file)))
+        host.provide(programs.debian("hostname"))
+        self.sessions = [host.session() for _ in range(SESSIONS)]
+        self.standing = {}  # by session: the kind of its notice, and the project that tells it from all others
+        self.sent = self.listener_kills = 0
+        self.faults, self.full_hour = [], round(time.time() / 3600) * 3600
+        self.start_listener()
+
+    def start_listener(self):
+        shifted = {"PYTHONPATH": str(self.laptop.root)}
+        self.listener = self.laptop.start(self.laptop.tailbell, "listen", env=shifted, stderr=subprocess.DEVNULL)
+        until(lambda: self.laptop.run("status", "--json").stdout.count('"linked"') and self.followers())
+
+    def followers(self):
+        return self.host.running("stdin.buffer")
+
+    def send(self, session, event, **fields):
+        """From the session's own node."""
+        self.sent += 1
+        session.cwd = f"/proj/p{self.sent}"
+        on_node = f"hostname node{self.sessions.index(session) % NODES}; {session.command(event)}"
+        payload = json.dumps(session.payload(event, tool_name="Bash", **fields))
+        done = self.host.execute(programs.debian("unshare"), "-u", "sh", "-c", on_node, input=payload, env=session.env)
+        assert (done.returncode, done.stdout + done.stderr) == (0, "")
+
+    def work(self, count=EVENTS_PER_FAULT):
+        for session in self.random.choices(self.sessions, k=count):
+            kind, _ = self.standing.pop(session, (None, None))
+            if kind:
+                self.send(session, "PostToolUse" if kind == "permission" else "UserPromptSubmit")
+            elif (chance := self.random.random()) < 0.45:
+                self.send(session, "PermissionRequest" if chance < 0.35 else "StopFailure")
+                self.standing[session] = ("permission" if chance < 0.35 else "error", f"p{self.sent}")
+            else:
+                self.send(session, "UserPromptSubmit")
+
+    def check_nothing_is_lost(self):
+        def untold():
+            history = json.loads(self.laptop.run("history", "--json", "-n", "5000").stdout)
+            told = {entry["project"] for entry in history if entry["outcome"] == "summarised"}
+            told |= {title.partition(":")[0] for title in self.desktop.titles()}
+            return [project for _, project in self.standing.values() if project not in told]
+
+        def state():
+            log = (self.laptop.home / ".local/state/tailbell/listener.log").read_text()[-2000:]
+            history = self.laptop.run("history").stdout
+            return f"{untold()}\nafter {self.faults[-20:]}\n{history}\n{log}"
+
+        until(lambda: not untold(), timeout=60, what=state)
+
+    def cut_link(self):
+        self.master.kill()
+        self.work()
+        self.master = log_in(self.laptop)
+
+    def freeze_link(self):
+        self.master.send_signal(signal.SIGSTOP)
+        self.work()
+        self.master.send_signal(signal.SIGCONT)
+
+    def kill_listener(self):
+        self.listener_kills += 1
+        self.listener.kill()
+        self.listener.wait()
+        self.work()
+        self.start_listener()
+
+    def kill_follower(self):
+        self.kill(self.followers())
+
+    def kill_couriers(self):
+        self.kill(self.host.running("host.hook"))
+
+    def kill(self, processes):
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+
+    def restart_daemon(self):
+        self.desktop.daemon.kill()
+        self.desktop.daemon.wait()
+        self.work()
+        self.desktop.start_daemon()
+
+    def jump_hosts_clock(self):
+        """To either side of the nearest full hour, where the journal starts new files."""
+        self.host_clock.set(round(self.full_hour - time.time()) + self.random.randint(-600, 600))
+
+    def jump_laptops_clock(self):
+        self.laptop_clock.set(self.random.randint(-600, 600))
+
+    def fill_disks(self):
+        """What an agent says while its disk is full is lost, so a session of no account says it."""
+        fillers = [self.laptop.home / "filler", self.host.home / "filler"]
+        fill(fillers[0])
+        self.work()
+        fill(fillers[1])
+        for _ in range(15):
+            self.host.session().prompt()
+        for filler in fillers:
+            filler.unlink()
+
+    FAULTS = (
+        cut_link,
+        freeze_link,
+        kill_listener,
+        kill_follower,
+        kill_couriers,
+        restart_daemon,
+        jump_hosts_clock,
+        jump_laptops_clock,
+        fill_disks,
+    )
+
+
+def fill(path):
+    with contextlib.suppress(OSError), path.open("wb", buffering=0) as file:
+        while True:
+            file.write(bytes(1 << 16))
+
+
+@pytest.fixture
+def small_disks(laptop, host):
+    if os.geteuid():
+        programs.missing("root, to mount small disks")
+    for machine in (laptop, host):
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=24m", "none", machine.home], check=True)
+    host.use_python(programs.python36())
+    yield
+    for machine in (laptop, host):
+        subprocess.run(["umount", "--lazy", machine.home], check=True)
+
+
+def test_nothing_is_lost_repeated_stale_or_leaked(laptop, host, cluster, small_disks):
+    soak = Soak(laptop, host)
+    while soak.sent < EVENTS:
+        for fault in soak.random.sample(Soak.FAULTS, len(Soak.FAULTS)):
+            soak.work()
+            soak.faults.append(f"{fault.__name__} at p{soak.sent}")
+            fault(soak)
+        soak.check_nothing_is_lost()
+
+    def footprint():
+        soak.cut_link()
+        soak.check_nothing_is_lost()
+        until(lambda: len(soak.followers()) == 1)
+        listener = psutil.Process(soak.listener.pid)
+        return listener.num_fds(), listener.num_threads(), len(listener.children()), listener.memory_info().rss >> 20
+
+    before, *_, after = (footprint() for _ in range(3 + EVENTS // 500))
+    assert all(late <= early + slack for early, late, slack in zip(before, after, (3, 1, 1, 4), strict=True))
+
+    for session in soak.sessions:
+        soak.send(session, "UserPromptSubmit")
+        soak.send(session, "SessionEnd")
+    titles = collections.Counter(title for title in soak.desktop.titles() if title.startswith("p"))
+    repeats = sum(titles.values()) - len(titles)
+    assert repeats <= soak.listener_kills
+    until(lambda: soak.desktop.displayed() == 0, what=soak.desktop.displayed)
+    soak.listener.terminate()
+    until(lambda: not host.running("python"), what=lambda: host.running("python"))
+    assert list(host.home.glob(".tailbell/wa*/*")) == []
+    print(f"{soak.sent} events, {len(titles)} banners, {repeats} repeats, {soak.listener_kills} listeners killed")
