@@ -39,7 +39,7 @@ def translated(name):
     found = []
     for number, row in enumerate(rows(name)):
         if row["payload"]["hook_event_name"] == "Interrupt":  # the moment when the status file turns idle
-            event = sequel(found[-1], events.INTERRUPTED)
+            event = found[-1].followed_by(events.INTERRUPTED)
         else:
             event = is_registered(row["payload"]) and AGENT.translate(row["payload"], Settings("", {}), 0)
         if event:
