@@ -3,13 +3,22 @@
 from .notices import Notice
 
 
+class Button:
+    """A choice on a banner. A press reports `key`, which the person never sees. `label` is plain text."""
+
+    def __init__(self, key: str, label: str) -> None:
+        self.key = key
+        self.label = label
+
+
 class Banner:
     """A notice, put into words. `title` and `body` are one line each, and plain text."""
 
-    def __init__(self, notice: Notice, title: str, body: str) -> None:
+    def __init__(self, notice: Notice, title: str, body: str, buttons: "tuple[Button, ...]" = ()) -> None:
         self.notice = notice
         self.title = title
         self.body = body
+        self.buttons = buttons  # an outlet draws all of them or none
         self.has_rung = False  # another message has rung this device for it
 
 
@@ -23,6 +32,21 @@ class Outlet:
     def show(self, banner: Banner) -> str:
         """Returns a handle for `withdraw`, or raises UndeliveredError."""
         raise NotImplementedError
+
+    def redraw(self, handle: str, banner: Banner) -> str:
+        """Changes a banner in place and without sound, and returns its handle from now on.
+
+        One that the person has closed stays closed. An outlet that cannot redraw leaves the banner as it is.
+        """
+        return handle
+
+    def doubt(self, handle: str) -> str:
+        """Why it cannot tell whether that banner was drawn. Empty if it can."""
+        return ""
+
+    def max_buttons(self) -> int:
+        """How many buttons it can draw on one banner."""
+        return 0
 
     def has_lost(self, handle: str) -> bool:
         """Whether the banner went with the desktop session that showed it."""
