@@ -9,6 +9,7 @@ from watchdog.observers import Observer
 
 from tailbell.common import home
 from tailbell.core import wire
+from tailbell.desk.remote.requests import Requests
 from tailbell.desk.transport import LINKED, LOCAL, Desk, Feed, LinkStatus
 from tailbell.host import follower
 from tailbell.host.journal import writer
@@ -33,7 +34,8 @@ def run(desk: Desk) -> None:
     source = "home " + follower.hello().home
     desk.claim(source, LOCAL)
     desk.inbox.put(LinkStatus(LOCAL, LINKED))
-    following, woken = follower.Follower(desk.state), False
+    following, woken = follower.Follower(desk.state, wire.hello()), False
+    requests = Requests(waker.woken.set)
     told, told_at = None, 0.0
     try:
         while not desk.stopping.is_set():
@@ -41,9 +43,16 @@ def run(desk: Desk) -> None:
                 told, told_at = desk.state, time.monotonic()
                 following.hear(told)
             if snapshot := following.look(woken):
-                desk.inbox.put(Feed(LOCAL, source, snapshot, lambda notice: following.return_to(notice.id)))
+                desk.inbox.put(Feed(LOCAL, source, snapshot, requests.make))
+            for request in requests.take_unsent():
+                _carry_out(following, request, requests)
             if woken := waker.woken.wait(following.seconds_to_sleep(_POLL_SECONDS)):
                 waker.woken.clear()
     finally:
+        requests.close()
         following.close()
         observer.stop()
+
+
+def _carry_out(following: follower.Follower, request: wire.Request, requests: Requests) -> None:
+    following.carry_out(request, lambda reply: requests.settle(reply.but(id=request.id)))

@@ -8,8 +8,8 @@ from tailbell.core.errors import TailbellError
 from tailbell.desk.backoff import LONGEST_SECONDS, Backoff
 from tailbell.desk.listener import lock
 from tailbell.desk.remote import hosts
-from tailbell.desk.remote.link import Link, SharedHomeError, UnusableError
-from tailbell.desk.remote.python import NoSessionError
+from tailbell.desk.remote.link import FOLLOWER_SOURCE, Link, SharedHomeError, UnusableError
+from tailbell.desk.remote.python import NoSessionError, RemotePython
 from tailbell.desk.remote.ssh import routes
 from tailbell.desk.remote.ssh.discovery import Discovery, Resolver
 from tailbell.desk.remote.ssh.routes import Master
@@ -70,8 +70,6 @@ class _Host:
             if (link := self._link) and (link.is_outdated or has_new_code):
                 link.end()
         if self._thread and self._thread.is_alive():
-            if link := self._link:
-                link.tend()
             return
         self.riding = None
         if self._desk.follower_of(self._shared_home):
@@ -125,18 +123,18 @@ class _Host:
         self._thread.start()
 
     def _ride(self, master: Master) -> None:
-        self._link = link = Link(self._desk, self._alias, master)
+        self._link = link = Link(self._desk, self._alias, RemotePython(master, FOLLOWER_SOURCE))
         error = link.follow()
         self._link = self._status = None
-        verdict = error.verdict if isinstance(error, NoSessionError) else ""
+        cause = error.cause if isinstance(error, NoSessionError) else None
         if isinstance(error, SharedHomeError):
             self._shared_home = error.home
             self._report(SHARED, str(error))
             return
-        if verdict == "stale":
+        if cause == "stale":
             self._stale.add(master)
         # Each try on a master that asks would raise another dialog.
-        hopeless = master.asks or verdict == "declined" or isinstance(error, UnusableError)
+        hopeless = master.asks or cause in ("declined", "no python") or isinstance(error, UnusableError)
         self._retry_at[master] = _NEVER if hopeless else time.monotonic() + self._attach_backoff.next(link.was_linked)
         self._report(DOWN, str(error), error.fix if isinstance(error, UnusableError) else "")
 

@@ -4,10 +4,12 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..core.notices import DeskState, Notice, Snapshot
+from ..core import wire
+from ..core.notices import DeskState, Snapshot
 from ..core.settings import Settings
 
 LOCAL = "local"
@@ -32,7 +34,8 @@ class Feed:
     link: str  # LOCAL, an ssh alias of this machine's, or another transport's name
     home: str  # the same for all links to one home directory
     snapshot: Snapshot
-    return_to: Callable[[Notice], None] | None = None  # the far end's part in a click; None: no click action
+    # Asks the source's follower for something, from any thread and without waiting. None: it has no follower.
+    request: Callable[[wire.Request], Future[wire.Reply]] | None = None
     received: float = field(default_factory=time.time)
 
 

@@ -3,23 +3,29 @@
 import os
 import select
 import time
+from contextlib import closing, suppress
 
-from .. import __version__
 from ..common import bare_os, home
 from ..core import wire
 from ..core.notices import DeskState, Snapshot
+from ..core.records import Record
 from ..core.tracker import Tracker
 from .jobs.poller import JobPoller
 from .journal.reader import Reader
 from .link import presence, visibility
 from .workers.lost_sessions import LostSessions
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 _POLL_SECONDS = 0.1
 _REFRESH_SECONDS = 600.0  # for notices that expire
 
 
 class Follower:
-    def __init__(self, desk: DeskState) -> None:
+    def __init__(self, desk: DeskState, listener: wire.Hello) -> None:
+        self.listener = listener  # it says what the listener can do
         self._reader = Reader()
         self._tracker = Tracker(desk.min_seconds)
         self._desk = desk
@@ -62,10 +68,13 @@ class Follower:
         self._desk = desk
         self._report.renew(desk)
 
-    def return_to(self, notice_id: str) -> None:
-        """The person clicked a banner."""
-        if notice_id in self.latest.notices:
-            visibility.select(self.latest.notices[notice_id])
+    def carry_out(self, request: wire.Request, reply: "Callable[[wire.Reply], None]") -> None:
+        """Does what the listener asks, and calls `reply` once: now, or in a later `look` if it has to wait."""
+        if isinstance(request, wire.GoTo):
+            session = self.latest.notices.get(request.notice) or self.latest.activities.get(request.activity)
+            reply(visibility.select(session) if session else wire.refused("the session is gone"))
+        else:
+            reply(wire.refused("the follower does not know this request"))
 
     def close(self) -> None:
         self._report.retract()
@@ -82,43 +91,70 @@ def hello() -> wire.Hello:
         identity = home.digest(b"home") + format(os.stat(home.KEY).st_ino, "x")
     except OSError:  # a full or read-only home with no key yet
         identity = f"{bare_os.hostname()}:{home.ROOT}"
-    return wire.Hello(protocol=wire.PROTOCOL, version=__version__, home=identity, host=bare_os.hostname())
+    return wire.hello().but(home=identity, host=bare_os.hostname())
+
+
+class Conversation:
+    """The follower's end of a link, over any stream of bytes. It says hello at once."""
+
+    def __init__(self, send: "Callable[[bytes], None]", clock: "Callable[[], float]" = time.monotonic) -> None:
+        self._send, self._clock = send, clock
+        self._decoder = wire.Decoder()
+        self._listener = wire.Hello()
+        self._follower: "Follower | None" = None  # until the listener has told its state, which the rules need
+        self._sent = Snapshot({}, {}, 0.0)
+        self._heard_at = clock()
+        send(wire.line(hello()))
+
+    def receive(self, data: bytes) -> None:
+        self._heard_at = self._clock()
+        for message in self._decoder.feed(data):
+            self._handle(message)
+
+    def tick(self) -> None:
+        """Sends what has changed."""
+        snapshot = self._follower.look() if self._follower else None
+        if snapshot:
+            self._send(wire.changes(self._sent, snapshot))
+            self._sent = snapshot
+
+    def seconds_to_sleep(self) -> float:
+        return self._follower.seconds_to_sleep(_POLL_SECONDS) if self._follower else 1.0
+
+    def has_lapsed(self) -> bool:
+        return self._clock() - self._heard_at >= wire.LEASE_SECONDS
+
+    def close(self) -> None:
+        if self._follower:
+            self._follower.close()
+
+    def _handle(self, message: Record) -> None:
+        if isinstance(message, wire.Hello):
+            self._listener = message
+        elif isinstance(message, DeskState):
+            self._follower = self._follower or Follower(message, self._listener)
+            self._follower.hear(message)
+            self._send(wire.line(wire.Pong(pong=True)))
+        elif isinstance(message, wire.Request) and self._follower:
+            self._follower.carry_out(message, lambda reply: self._send(wire.line(reply.but(id=message.id))))
+        elif isinstance(message, wire.ReturnTo) and self._follower:
+            self._follower.carry_out(wire.GoTo(notice=message.return_to), lambda _: None)
 
 
 def serve() -> None:
     """Speaks to a listener over stdin and stdout, until it goes or falls silent."""
-    _send(wire.line(hello=hello()))
-    lines, heard_at = wire.Lines(), time.monotonic()
-    follower: "Follower | None" = None
-    sent = Snapshot({}, {}, 0.0)
-    try:
-        while time.monotonic() - heard_at < wire.LEASE_SECONDS:
-            if select.select([0], [], [], follower.seconds_to_sleep(_POLL_SECONDS) if follower else 1.0)[0]:
+    with suppress(BrokenPipeError, TimeoutError), closing(Conversation(_send)) as conversation:
+        while not conversation.has_lapsed():
+            if select.select([0], [], [], conversation.seconds_to_sleep())[0]:
                 data = os.read(0, 4096)
                 if not data:
                     return
-                heard_at = time.monotonic()
-                for message in lines.feed(data):
-                    if "desk" in message:
-                        desk = DeskState.read(message["desk"])
-                        follower = follower or Follower(desk)
-                        follower.hear(desk)
-                        _send(wire.line(pong=True))
-                    elif "return_to" in message and follower:
-                        follower.return_to(message["return_to"])
-            snapshot = follower.look() if follower else None
-            if snapshot:
-                _send(wire.changes(sent, snapshot))
-                sent = snapshot
-    except (BrokenPipeError, TimeoutError):
-        return
-    finally:
-        if follower:
-            follower.close()
+                conversation.receive(data)
+            conversation.tick()
 
 
 def _send(data: bytes) -> None:
-    """With a deadline: behind a frozen link a plain write would block for good."""
+    """Writes to stdout with a deadline, since behind a frozen link a plain write would block for good."""
     piece = 512  # a pipe that is ready takes this much at once
     for start in range(0, len(data), piece):
         if not select.select([], [1], [], wire.LEASE_SECONDS)[1]:

@@ -47,10 +47,10 @@ class Pane:
     def run(self, *arguments: str) -> bool:
         return programs.output(*self._command, *arguments) is not None
 
-    def select(self) -> None:
-        """With no client, the next one to attach lands on it."""
+    def select(self) -> bool:
+        """Brings it to the front, and returns whether tmux did. With no client, the next one to attach lands on it."""
         switch = (";", "switch-client", "-c", self.client.tty, "-t", self.id) if self.client else ()
-        self.run("select-window", "-t", self.id, ";", "select-pane", "-t", self.id, *switch)
+        return self.run("select-window", "-t", self.id, ";", "select-pane", "-t", self.id, *switch)
 
 
 def find(where: "Place") -> "Pane | None":

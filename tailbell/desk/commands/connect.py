@@ -10,7 +10,6 @@ examples:
 
 import argparse
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from ...common import home
@@ -19,7 +18,7 @@ from ..backoff import Backoff
 from ..listener import lock
 from ..listener.store import Store
 from ..remote import hosts
-from ..remote.link import Link
+from ..remote.link import FOLLOWER_SOURCE, Link
 from ..remote.python import NoSessionError, RemotePython
 from ..remote.ssh import routes
 from ..transport import DOWN, Desk
@@ -56,19 +55,18 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _works(master: routes.Master | None) -> bool:
-    """By a real session: a master whose network has gone still answers a check."""
+    """Tries the master with a real session, since one whose network has gone still answers a check."""
     if master is None:
         return False
     try:
-        with RemotePython(master) as remote:
-            remote.start("")
+        with RemotePython(master, source=""):
+            return True
     except NoSessionError as error:
-        return error.verdict == "full"
-    return True
+        return error.cause == "full"
 
 
 def _hold_in_foreground(alias: str, again: bool) -> int:
-    """With no master to share, the process that logged in has to be the one that listens."""
+    """Logs in and listens in this one process, since there is no master that another could share."""
     with closing(Store()) as store:
         link = store.links().get(alias)
     if link and link.state != DOWN and lock.is_listening():
@@ -78,14 +76,10 @@ def _hold_in_foreground(alias: str, again: bool) -> int:
     def transport(desk: Desk) -> None:
         backoff = Backoff()
         while not desk.stopping.is_set():
-            link = Link(desk, alias, routes.Login(desk.settings, alias, key_only=again))
-            with ThreadPoolExecutor(1) as thread:
-                ending = thread.submit(link.follow)
-                while not (ending.done() or desk.stopping.wait(0.5)):
-                    link.tend()
-                link.end()
-            endings.append(ending.result())
-            if not again or routes.is_refusal(str(endings[-1])):
+            login = routes.Login(desk.settings, alias, key_only=again)
+            link = Link(desk, alias, RemotePython(login, FOLLOWER_SOURCE))
+            endings.append(ending := link.follow())
+            if not again or (isinstance(ending, NoSessionError) and ending.cause == "refused"):
                 desk.stopping.set()
             desk.stopping.wait(backoff.next(after_success=link.was_linked))
 

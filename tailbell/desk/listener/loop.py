@@ -65,8 +65,8 @@ class Listener:
     def on_click(self, notice_id: str) -> None:
         for feed in list(self._feeds.values()):
             notice = feed.snapshot.notices.get(notice_id)
-            if notice and feed.return_to:
-                feed.return_to(notice)
+            if notice and feed.request:
+                feed.request(wire.GoTo(notice=notice.id))
                 session_window.bring_forward(notice, feed.link)
                 return
 
@@ -199,4 +199,4 @@ class Listener:
     def _reason_to_hold(self, notice: Notice, feed: Feed) -> str | None:
         if reason := mute.reason(self._settings):
             return reason
-        return "you were looking" if feed.return_to and self._attention.is_looking_at(notice, feed.link) else None
+        return "you were looking" if feed.request and self._attention.is_looking_at(notice, feed.link) else None

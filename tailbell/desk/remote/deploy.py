@@ -44,9 +44,9 @@ def run(route: Route, argv: list[str], stdin: str = "") -> Result:
     """Runs `tailbell ARGV` there. Neither `argv` nor `stdin` shows in a process list."""
     package = json.dumps({"files": library.sources(), "argv": argv, "input": stdin})
     output, deadline = b"", time.monotonic() + _DEADLINE_SECONDS
-    with RemotePython(route) as remote:
-        remote.start(_RUN.replace("{package}", base64.b64encode(zlib.compress(package.encode())).decode()))
-        while (data := remote.read(timeout=1.0)) != b"":
+    source = _RUN.replace("{package}", base64.b64encode(zlib.compress(package.encode())).decode())
+    with RemotePython(route, source) as remote:
+        while (data := remote.read_within(1.0)) != b"":
             output += data or b""
             if time.monotonic() > deadline or len(output) > _MAX_OUTPUT_BYTES:
                 raise TailbellError(f"tailbell {argv[0]} did not end there within {_DEADLINE_SECONDS:.0f} s")

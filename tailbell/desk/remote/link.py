@@ -1,21 +1,24 @@
-"""One follower at the far end of ssh."""
+"""The listener's end of a link to one follower, over any stream of bytes."""
 
 import threading
 import time
-from typing import NoReturn
+from collections.abc import Callable
+from typing import NoReturn, Protocol
 
 from ... import __version__
 from ...core import wire
 from ...core.errors import TailbellError
-from ...core.notices import DeskState, Notice
+from ...core.notices import DeskState
+from ...core.records import Record
 from ...core.wording import plain
 from ...host.setup import library
 from ..transport import LINKED, Desk, Feed, LinkStatus
-from .python import RemotePython
-from .ssh.routes import Route
+from .requests import Requests
 
-# Writes nothing on a host that has no tailbell.
-_FOLLOW = """
+_TICK_SECONDS = 0.5  # how soon a host hears of a mute, or that the person has left
+
+# What to run at the far end. It writes nothing on a host that has no tailbell.
+FOLLOWER_SOURCE = """
 import os, sys
 library = os.path.expanduser("~/.tailbell/lib")
 if os.path.exists(library + "/tailbell/host/follower.py"):
@@ -25,6 +28,27 @@ if os.path.exists(library + "/tailbell/host/follower.py"):
 else:
     print('{"absent": true}')
 """
+
+
+class Stream(Protocol):
+    """Bytes to and from a follower."""
+
+    def __enter__(self) -> object:
+        """Returns once the far end is there, or raises TailbellError."""
+
+    def __exit__(self, *_: object) -> None: ...
+
+    def read(self) -> bytes:
+        """Waits for some. There are none at the end."""
+
+    def write(self, data: bytes) -> None:
+        """Never raises: if the far end is gone, `read` says so."""
+
+    def end(self) -> None:
+        """Makes `read` return, from any thread."""
+
+    def last_words(self) -> str:
+        """What the far end said as it failed, if it did."""
 
 
 class UnusableError(TailbellError):
@@ -42,90 +66,119 @@ class SharedHomeError(TailbellError):
 
 
 class Link:
-    """`follow` runs in a thread of its own, and `tend` is called from another, about twice a second."""
+    """Turns a follower's lines into feeds for the listener, and takes the listener's state and requests to it.
 
-    def __init__(self, desk: Desk, alias: str, route: Route) -> None:
-        self._desk, self._alias = desk, alias
-        self._remote = RemotePython(route)
-        self._writing = threading.Lock()
+    `follow` calls `receive` in its caller's thread, and `tick` in a thread that does nothing else.
+    """
+
+    def __init__(self, desk: Desk, name: str, stream: Stream, clock: Callable[[], float] = time.time) -> None:
+        """`clock` must run on while this machine sleeps, since the follower has given up by then."""
+        self._desk, self._name, self._stream, self._clock = desk, name, stream, clock
+        self._decoder, self._mirror = wire.Decoder(), wire.Mirror()
+        self._woken = threading.Event()
+        self._requests = Requests(self._woken.set)
+        self._follower: wire.Hello | None = None
         self._home = ""
         self._told: DeskState | None = None
-        self._told_at = self._heard_at = 0.0
+        self._told_at = 0.0
+        self._heard_at: float | None = None  # none while the stream opens, which may wait for a person
+        self._has_ended = False
         self.was_linked = self.is_outdated = False
 
     def follow(self) -> TailbellError:
-        """Until the link ends. Returns why it did."""
+        """Follows until the link ends, and returns why it did."""
+        threading.Thread(target=self._keep_ticking, daemon=True).start()
         try:
-            with self._remote as remote:
-                remote.start(_FOLLOW)
-                self._heard_at = time.time()
-                self._read(remote)
+            with self._stream:
+                self._heard_at = self._clock()
+                self._read_to_the_end()
         except TailbellError as error:
             return error
         finally:
-            self._desk.release(self._home, self._alias)
-
-    def tend(self) -> None:
-        if self._heard_at and self._has_lapsed():
-            self.end()
-        elif self._home and (self._desk.state != self._told or time.monotonic() - self._told_at >= wire.PING_SECONDS):
-            self._tell()
+            self._has_ended = True
+            self._woken.set()
+            self._requests.close()
+            self._desk.release(self._home, self._name)
 
     def end(self) -> None:
-        self._remote.end()
+        self._stream.end()
 
-    def _has_lapsed(self) -> bool:
-        """By the wall clock, which runs on while this machine sleeps."""
-        return abs(time.time() - self._heard_at) > wire.LEASE_SECONDS
+    def receive(self, data: bytes) -> None:
+        """Takes in what the follower sent. Raises TailbellError if the link cannot go on."""
+        self._heard_at = self._clock()
+        latest, after_gap = None, not self.was_linked
+        for message in self._decoder.feed(data):
+            if not self._follower:
+                self._greet(message)
+            elif isinstance(message, wire.Change):
+                self._mirror.apply(message)
+            elif isinstance(message, wire.SnapshotEnd):
+                after_gap |= message.after_gap
+                latest = self._mirror.snapshot(message.but(after_gap=after_gap))
+            elif isinstance(message, wire.Reply):
+                self._requests.settle(message)
+        if latest:
+            self.was_linked = True
+            self._desk.inbox.put(Feed(self._name, self._home, latest, self._requests.make))
 
-    def _read(self, remote: RemotePython) -> NoReturn:
-        lines, mirror = wire.Lines(), wire.Mirror()
-        while (data := remote.read(timeout=2.0)) != b"" and not self._has_lapsed():
-            if data is None:
-                continue
-            self._heard_at = time.time()
-            feeds = []
-            for message in lines.feed(data):
-                if not self._home:
-                    self._greet(message)
-                elif snapshot := mirror.feed(message):
-                    snapshot.after_gap |= not self.was_linked
-                    self.was_linked = True
-                    feeds.append(Feed(self._alias, self._home, snapshot, self._return_to))
-            if feeds:
-                feeds[-1].snapshot.after_gap = any(feed.snapshot.after_gap for feed in feeds)
-                self._desk.inbox.put(feeds[-1])
+    def tick(self) -> None:
+        """Sends what is due, or ends a link that has fallen silent."""
+        if self._has_lapsed() or self._desk.stopping.is_set():
+            self.end()
+        elif follower := self._follower:
+            if self._told is None:
+                self._send(wire.hello())
+            if self._desk.state != self._told or not 0 <= self._clock() - self._told_at < wire.PING_SECONDS:
+                self._told, self._told_at = self._desk.state, self._clock()
+                self._send(self._told)
+            for request in self._requests.take_unsent():
+                self._send_request(request, follower)
+
+    def _keep_ticking(self) -> None:
+        while not self._has_ended:
+            self.tick()
+            if self._woken.wait(_TICK_SECONDS):
+                self._woken.clear()
+
+    def _read_to_the_end(self) -> NoReturn:
+        while (data := self._stream.read()) and not self._has_lapsed():
+            self.receive(data)
         if self._has_lapsed():
             raise TailbellError("the connection fell silent")
-        last_words = remote.errors().strip().rpartition("\n")[2] if remote.status() == 1 else ""
+        last_words = self._stream.last_words()
         raise TailbellError(f"its follower failed: {plain(last_words)}" if last_words else "the connection ended")
 
-    def _greet(self, message: dict[str, object]) -> None:
-        install = f"tailbell install {self._alias}"
-        if message.get("absent"):
+    def _has_lapsed(self) -> bool:
+        return self._heard_at is not None and abs(self._clock() - self._heard_at) > wire.LEASE_SECONDS
+
+    def _greet(self, hello: Record) -> None:
+        install = f"tailbell install {self._name}"
+        if isinstance(hello, wire.Absent):
             raise UnusableError("tailbell is not installed there", install)
-        if not isinstance(raw := message.get("hello"), dict):
+        if not isinstance(hello, wire.Hello):
             return
-        hello = wire.Hello.read(raw)
         versions = f"it has tailbell {plain(hello.version, 20)}, and this machine {__version__}"
         if hello.protocol != wire.PROTOCOL:
             raise UnusableError(versions, install if hello.protocol < wire.PROTOCOL else "python3 install.py")
         home = "home " + plain(hello.home, 100)
-        if (other := self._desk.claim(home, self._alias)) != self._alias:
+        if (other := self._desk.claim(home, self._name)) != self._name:
             raise SharedHomeError(home, other)
-        self._home = home
+        self._home, self._follower = home, hello
         self.is_outdated = library.is_newer(__version__, than=hello.version)
-        status = LinkStatus(self._alias, LINKED, over_ssh=True)
+        status = LinkStatus(self._name, LINKED, over_ssh=True)
         self._desk.inbox.put(status._replace(detail=versions, fix=install) if self.is_outdated else status)
-        self._tell()
+        self._woken.set()
 
-    def _tell(self) -> None:
-        self._told, self._told_at = self._desk.state, time.monotonic()
-        self._send(desk=self._told)
+    def _send_request(self, request: wire.Request, follower: wire.Hello) -> None:
+        if follower.knows(type(request)):
+            self._send(request)
+            return
+        reason = f"{self._name} has an older tailbell. To upgrade it, run: tailbell install {self._name}"
+        if isinstance(request, wire.GoTo) and request.notice:
+            self._send(wire.ReturnTo(return_to=request.notice))
+            self._requests.settle(wire.unconfirmed(reason).but(id=request.id))
+        else:
+            self._requests.settle(wire.refused(reason).but(id=request.id))
 
-    def _return_to(self, notice: Notice) -> None:
-        self._send(return_to=notice.id)
-
-    def _send(self, **message: object) -> None:
-        with self._writing:
-            self._remote.write(wire.line(**message))
+    def _send(self, message: Record) -> None:
+        self._stream.write(wire.line(message))

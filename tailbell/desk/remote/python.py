@@ -7,12 +7,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from typing import Self
+from typing import Literal, Self
 
 from ...common import home, programs, pythons
 from ...core.errors import TailbellError
 from ...core.wording import plain
-from .ssh.routes import Login, Route
+from .ssh.routes import Login, Route, is_refusal
 
 _START_SECONDS = 20.0
 _LOGIN_SECONDS = 300.0  # a person may be looking for their phone
@@ -28,16 +28,30 @@ _BOOTSTRAP = (
 )
 
 
-class NoSessionError(TailbellError):
-    """ssh gave no session. `verdict` is "stale", "full", "declined", "frozen" or "failed"."""
+Cause = Literal[
+    "stale",  # the master's socket leads nowhere
+    "full",  # the master lives, and has no session to spare
+    "declined",  # the master's owner said no
+    "refused",  # the host was reached, and refused the login
+    "no python",
+    "frozen",
+    "failed",
+]
 
-    def __init__(self, verdict: str, message: str) -> None:
+
+class NoSessionError(TailbellError):
+    """Python did not start at the far end."""
+
+    def __init__(self, cause: Cause, message: str) -> None:
         super().__init__(message)
-        self.verdict = verdict
+        self.cause = cause
 
 
 class RemotePython:
-    def __init__(self, route: Route) -> None:
+    """A Python at the far end of a route, as a stream of bytes. Entering it waits until that runs `source`."""
+
+    def __init__(self, route: Route, source: str) -> None:
+        self._source = source.encode()
         self._nonce = home.new_id()
         self._logs_in = isinstance(route, Login)
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed by __exit__)
@@ -55,6 +69,12 @@ class RemotePython:
         self._input, self._output = self._process.stdin, self._process.stdout
 
     def __enter__(self) -> Self:
+        try:
+            self._await_python()
+        except BaseException:
+            self.__exit__()
+            raise
+        self.write(b"%d\n" % len(self._source) + self._source)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -63,12 +83,12 @@ class RemotePython:
         for file in (self._input, self._output, self._errors):
             file.close()
 
-    def start(self, source: str) -> None:
-        """Sends nothing until Python has spoken: an rc file that reads stdin would run it as shell commands."""
+    def _await_python(self) -> None:
+        """Waits until Python has spoken. An rc file that reads stdin would run what came earlier as shell commands."""
         seconds = _LOGIN_SECONDS if self._logs_in else _START_SECONDS
         deadline, greeting, mark = time.monotonic() + seconds, b"", f"\n{self._nonce}\n".encode()
         while mark not in greeting:
-            data = self.read(timeout=1.0)
+            data = self.read_within(1.0)
             if data == b"":
                 raise self._why_it_ended()
             greeting += data or b""
@@ -76,20 +96,24 @@ class RemotePython:
                 cause = "its connection is frozen, or a login script there waits for input"
                 raise NoSessionError("frozen", f"no answer within {seconds:.0f} s: {cause}")
         self._unread = greeting.partition(mark)[2]
-        self.write(b"%d\n" % len(source.encode()) + source.encode())
 
-    def read(self, timeout: float) -> bytes | None:
-        """None if nothing came in time; empty at the end."""
+    def read(self) -> bytes:
+        while (data := self.read_within(2.0)) is None:
+            continue
+        return data
+
+    def read_within(self, seconds: float) -> bytes | None:
+        """Returns what came: None if nothing did in time, and no bytes at the end."""
         if self._unread:
             data, self._unread = self._unread, b""
             return data
         # A frozen master holds the pipe open even after ssh is killed. Windows has neither masters nor select.
-        if sys.platform != "win32" and not select.select([self._output], [], [], timeout)[0]:
+        if sys.platform != "win32" and not select.select([self._output], [], [], seconds)[0]:
             return None if self._process.poll() is None else b""
         return os.read(self._output.fileno(), 1 << 16)
 
     def write(self, data: bytes) -> None:
-        """If the far end is gone, `read` says so."""
+        """Writes with a deadline, and never raises: if the far end is gone, `read` says so."""
         with contextlib.suppress(OSError, ValueError):
             for start in range(0, len(data), 512):
                 if sys.platform != "win32" and not select.select([], [self._input], [], _START_SECONDS)[1]:
@@ -100,7 +124,10 @@ class RemotePython:
     def end(self) -> None:
         self._process.kill()
 
-    def status(self) -> int:
+    def last_words(self) -> str:
+        return self.errors().strip().rpartition("\n")[2] if self._status() == 1 else ""
+
+    def _status(self) -> int:
         try:
             return self._process.wait(timeout=5)
         except subprocess.TimeoutExpired:
@@ -111,13 +138,14 @@ class RemotePython:
         return self._errors.read().decode("utf-8", "replace")
 
     def _why_it_ended(self) -> NoSessionError:
-        status, said = self.status(), self.errors()
+        status, said = self._status(), self.errors()
         if status == 127:
-            return NoSessionError("declined", "found no Python 3.6 or later there")
+            return NoSessionError("no python", "found no Python 3.6 or later there")
         if "Session open refused" in said:
             return NoSessionError("full", "its connection has no free session (the server's MaxSessions)")
         if "Master refused session" in said:
             return NoSessionError("declined", "its connection asks before each session, and the answer was no")
         if not self._logs_in and status == 255 and "mux_client" not in said:
             return NoSessionError("stale", "no connection is open")
-        return NoSessionError("failed", plain(said[-300:]) or f"ssh ended with status {status}")
+        cause: Cause = "refused" if self._logs_in and is_refusal(said) else "failed"
+        return NoSessionError(cause, plain(said[-300:]) or f"ssh ended with status {status}")

@@ -4,7 +4,8 @@ import time
 
 from ...common import bare_os, home
 from ...common.terminal import emulators, tmux
-from ...core import events
+from ...core import events, wire
+from ...core.events import Origin
 from ...core.notices import Notice, Snapshot
 
 _QUICK_SECONDS, _SLOW_SECONDS = 1.0, 5.0  # between looks at a prompt that is in view
@@ -12,11 +13,14 @@ _QUICK_FOR_SECONDS = 60.0
 _MAX_LOOKING_SECONDS = 1.0  # for one snapshot, since its notices wait meanwhile
 
 
-def select(notice: Notice) -> None:
-    """Brings the notice's pane to the front, if it is on this node."""
-    pane = tmux.find(notice.place) if notice.host == bare_os.hostname() else None
-    if pane:
-        pane.select()
+def select(session: Origin) -> wire.Reply:
+    """Brings the session's pane to the front, if it has one on this node."""
+    if "TMUX" not in session.place:
+        return wire.refused("it does not run in tmux")
+    if session.host != bare_os.hostname():
+        return wire.refused(f"its tmux runs on {session.host}")
+    pane = tmux.find(session.place)
+    return wire.done() if pane and pane.select() else wire.refused("its tmux pane is gone")
 
 
 class Visibility:

@@ -325,7 +325,7 @@ sys.addaudithook(_count)
 
 def idle_cost(clock):
     """Opens and listings in two idle minutes. To list the segments counts a thousand times."""
-    following = follower.Follower(DeskState())
+    following = follower.Follower(DeskState(), follower.hello())
     try:
         for tick in range(1300):
             _counting.cost = 0 if tick == 100 else _counting.cost

@@ -1,0 +1,182 @@
+"""A real follower and a real link, joined in memory and on a clock that the test turns."""
+
+import json
+import shutil
+import time
+
+import pytest
+
+from tailbell.common import bare_os, home
+from tailbell.core import wire
+from tailbell.core.events import Event
+from tailbell.core.notices import DeskState
+from tailbell.core.settings import Settings
+from tailbell.desk.remote import requests
+from tailbell.desk.remote.link import Link
+from tailbell.desk.transport import Desk, Feed
+from tailbell.host import follower
+from tailbell.host.journal import writer
+from tailbell.host.link import visibility
+from tests.rigs.waiting import until
+
+
+@pytest.fixture(autouse=True)
+def _empty_journal():
+    shutil.rmtree(home.JOURNAL, ignore_errors=True)
+    yield
+    shutil.rmtree(home.JOURNAL, ignore_errors=True)
+
+
+@pytest.fixture
+def selected(monkeypatch):
+    """The sessions whose panes the follower has selected."""
+    sessions = []
+    monkeypatch.setattr(visibility, "select", lambda session: sessions.append(session.session) or wire.done())
+    return sessions
+
+
+def record(type_, session="heron", **fields):
+    event = Event(type=type_, id=home.new_id(), agent="claude", session=session, host=bare_os.hostname(), **fields)
+    writer.append(event.but(time=time.time(), project=session))
+    return event.id
+
+
+class Pair:
+    """Both ends of a link, and the stream between them. Nothing moves until the test says so."""
+
+    def __init__(self):
+        self.now, self.is_ended = 0.0, False
+        self.to_follower, self.to_listener, self.feed = [], [], None
+        self.desk = Desk(Settings("", {}), [], DeskState())
+        self.link = Link(self.desk, "cluster", self, lambda: self.now)
+        self.follower = follower.Conversation(self.to_listener.append, lambda: self.now)
+
+    def write(self, data):
+        self.to_follower.append(data)
+
+    def end(self):
+        self.is_ended = True
+
+    def exchange(self):
+        """One round trip, a byte at a time, since a stream may be cut anywhere."""
+        self.link.tick()
+        for byte in self._take(self.to_follower):
+            self.follower.receive(bytes([byte]))
+        self.follower.tick()
+        for byte in self._take(self.to_listener):
+            self.link.receive(bytes([byte]))
+        while not self.desk.inbox.empty():
+            if isinstance(news := self.desk.inbox.get(), Feed):
+                self.feed = news
+
+    def until(self, condition):
+        return until(lambda: self.exchange() or (self.feed and condition()))
+
+    def sent(self):
+        """What the link has to say now. The follower does not get it."""
+        self.link.tick()
+        return [json.loads(line) for line in self._take(self.to_follower).splitlines()]
+
+    @staticmethod
+    def _take(lines):
+        data = b"".join(lines)
+        lines.clear()
+        return data
+
+
+@pytest.fixture
+def pair():
+    pair = Pair()
+    yield pair
+    pair.follower.close()
+
+
+@pytest.fixture
+def prompt(pair):
+    """The id of a prompt that has crossed the link."""
+    notice_id = record("blocked", kind="permission")
+    pair.until(lambda: notice_id in pair.feed.snapshot.notices)
+    return notice_id
+
+
+def test_a_request_is_carried_out_once_and_acknowledged(pair, prompt, selected):
+    (activity,) = pair.feed.snapshot.activities
+    asked = [wire.GoTo(notice=prompt), wire.GoTo(notice="unknown"), wire.GoTo(activity=activity)]
+    replies = [pair.feed.request(request) for request in asked]
+    assert not any(reply.done() for reply in replies)
+    pair.exchange()
+    pair.exchange()
+    outcomes = [(reply.result(0).outcome, reply.result(0).reason) for reply in replies]
+    assert outcomes == [("done", ""), ("refused", "the session is gone"), ("done", "")]
+    assert selected == ["heron", "heron"]
+
+
+def test_a_session_outside_tmux_is_refused_with_that_reason(pair, prompt):
+    reply = pair.feed.request(wire.GoTo(notice=prompt))
+    pair.exchange()
+    assert (reply.result(0).outcome, reply.result(0).reason) == ("refused", "it does not run in tmux")
+
+
+def test_a_request_without_a_reply_is_unconfirmed_and_one_that_never_left_is_never_sent(pair, prompt, monkeypatch):
+    monkeypatch.setattr(requests, "REPLY_SECONDS", 0.2)
+    sent = pair.feed.request(wire.GoTo(notice=prompt))
+    assert pair.sent() == [{"go": {"id": 1, "notice": prompt}}]
+    unsent = pair.feed.request(wire.GoTo(notice=prompt))
+    assert (sent.result(20).outcome, unsent.result(20).outcome) == ("unconfirmed", "refused")
+    assert pair.sent() == []
+    pair.link.receive(wire.line(wire.done().but(id=1)))
+    assert sent.result().outcome == "unconfirmed"
+
+
+def test_requests_end_with_their_link():
+    link = requests.Requests(wake_sender=lambda: None)
+    sent = link.make(wire.GoTo())
+    link.take_unsent()
+    unsent = link.make(wire.GoTo())
+    link.close()
+    outcomes = [each.result(0).outcome for each in (sent, unsent, link.make(wire.GoTo()))]
+    assert (outcomes, link.take_unsent()) == (["unconfirmed", "refused", "refused"], [])
+
+
+def test_a_reply_is_data(pair, prompt):
+    reply = pair.feed.request(wire.GoTo(notice=prompt))
+    pair.sent()
+    pair.link.receive(b'{"reply": {"id": 7, "outcome": "done"}}\n{"reply": 1}\n')
+    assert not reply.done()
+    pair.link.receive(
+        b'{"reply": {"id": 1, "outcome": "new", "reason": "\\u001b[2Jno", "result": {"a": "b", "c": 1}}}\n'
+    )
+    assert reply.result(0) == wire.Reply(id=1, outcome="unconfirmed", reason="[2Jno", result={"a": "b"})
+
+
+def test_the_desks_state_goes_at_each_change_and_as_a_ping(pair, prompt):
+    pair.now += wire.PING_SECONDS - 1
+    assert pair.sent() == []
+    pair.now += 1
+    assert pair.sent() == [{"desk": {}}]
+    pair.desk.state = DeskState(quiet=True)
+    assert pair.sent() == [{"desk": {"quiet": True}}]
+
+
+def test_pings_keep_both_ends_alive_and_silence_ends_both(pair, prompt):
+    for _ in range(20):
+        pair.now += wire.PING_SECONDS
+        pair.exchange()
+    assert (pair.is_ended, pair.follower.has_lapsed()) == (False, False)
+    pair.now += wire.LEASE_SECONDS + 1
+    assert pair.sent() == []
+    assert (pair.is_ended, pair.follower.has_lapsed()) == (True, True)
+
+
+def test_a_follower_that_lists_no_requests_is_sent_none(pair):
+    pair.to_listener[:] = [b'{"hello": {"protocol": 1, "version": "0.1.0", "home": "h"}}\n']
+    pair.until(lambda: True)
+    by_notice, by_activity = (pair.feed.request(each) for each in (wire.GoTo(notice="n"), wire.GoTo(activity="a")))
+    assert pair.sent() == [{"return_to": "n"}]
+    assert (by_notice.result(0).outcome, by_activity.result(0).outcome) == ("unconfirmed", "refused")
+    assert "tailbell install cluster" in by_activity.result().reason
+
+
+def test_the_click_of_a_listener_that_makes_no_requests_still_selects(pair, prompt, selected):
+    pair.follower.receive(json.dumps({"return_to": prompt}).encode() + b"\n")
+    assert (selected, pair.to_listener) == (["heron"], [])
