@@ -5,7 +5,7 @@ import re
 import sys
 
 from tailbell.host import agents
-from tailbell.host.agents.claude import HOOKS
+from tailbell.host.agents.claude import AGENT
 from tests.rigs import programs
 
 from .bench import adopting_orphans, cpu_ms, hook, medians, orphans_cpu_ms, pythons, report
@@ -51,7 +51,7 @@ def one_turn(bench):
     machine = bench.installed("laptop")
     machine.provide("/bin/true", "notify-send")
     agentbell, baseline = Agentbell(machine), Baseline(machine)
-    matchers = {event: matcher for event, matcher, _ in HOOKS}
+    matchers = {row.name: row.matcher for row in AGENT.hooks}
 
     def tailbell(machine):
         session = machine.session().with_process()

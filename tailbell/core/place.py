@@ -25,10 +25,10 @@ if TYPE_CHECKING:
         "SSH_CONNECTION",
         "SLURM_JOB_ID",
         "SLURM_PTY_PORT",
-        "CLAUDE_CODE_ENTRYPOINT",
     ]
     Finding = Literal[
         "editor",  # "code" or "cursor"
+        "headless",  # "1" if the agent shows nothing in its terminal
         "leader",  # the pid of the terminal's first process
         "termtype",  # what the terminal told tmux about itself
     ]
@@ -56,5 +56,4 @@ VARIABLES: "tuple[Variable, ...]" = (
     "SSH_CONNECTION",
     "SLURM_JOB_ID",
     "SLURM_PTY_PORT",
-    "CLAUDE_CODE_ENTRYPOINT",
 )

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tailbell import __version__, cli
-from tailbell.host.agents.claude import HOOKS
+from tailbell.host.agents.claude import AGENT
 from tailbell.host.registration.hook_commands import hook_command
 from tailbell.host.registration.hook_file import hook_group
 from tests.rigs import programs
@@ -142,9 +142,9 @@ def test_the_plugin_has_the_installers_hooks_and_version():
     hooks = json.loads((ROOT / ".claude-plugin/hooks.json").read_text())["hooks"]
     from_plugin = """claude '' "$CLAUDE_PLUGIN_ROOT"; . "$3/tailbell/host/hook.sh\""""
     expected = {}
-    for event, matcher, gate in HOOKS:
-        command = hook_command("claude", gate).replace('claude; . "$HOME/.tailbell/hook.sh"', from_plugin)
-        expected[event] = [hook_group(command, matcher, timeout=5)]
+    for hook in AGENT.hooks:
+        command = hook_command("claude", hook.gate).replace('claude; . "$HOME/.tailbell/hook.sh"', from_plugin)
+        expected[hook.name] = [hook_group(command, hook.matcher, timeout=5)]
     assert hooks == expected
     assert json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"] == __version__
 

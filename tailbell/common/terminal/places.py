@@ -3,7 +3,7 @@
 import sys
 
 from ...core.place import VARIABLES
-from .. import bare_os, home
+from .. import bare_os
 from ..bare_os import as_utf8
 
 TYPE_CHECKING = False
@@ -14,16 +14,13 @@ if TYPE_CHECKING:
 _EDITOR_PATHS = ("VSCODE_GIT_ASKPASS_NODE", "VSCODE_NLS_CONFIG", "VSCODE_IPC_HOOK", "VSCODE_AGENT_FOLDER")
 
 
-def window() -> "Place":
-    """This process's place. An agent may detach its hooks from the terminal, so its own process says more."""
-    agent = home.ENVIRON.get("CLAUDE_PID", "")
-    return of_process(home.ENVIRON, int(agent) if agent.isdecimal() else 0)
+def of_process(environ: "dict[str, str]", pid: int, in_panel: bool = False) -> "Place":
+    """Some of its variables, and two findings: "editor", and "leader", the pid of its terminal's first process.
 
-
-def of_process(environ: "dict[str, str]", pid: int) -> "Place":
-    """Some of its variables, and two findings: "editor", and "leader", the pid of its terminal's first process."""
+    `in_panel` says that it is known to run in an editor's chat panel.
+    """
     place: "Place" = {name: as_utf8(environ[name][:256]) for name in VARIABLES if environ.get(name)}
-    in_panel = place.get("CLAUDE_CODE_ENTRYPOINT") == "claude-vscode" or "VSCODE_HANDLES_UNCAUGHT_ERRORS" in environ
+    in_panel = in_panel or "VSCODE_HANDLES_UNCAUGHT_ERRORS" in environ
     if in_panel:
         place = {}  # all that is from the terminal in which the editor was once started
     if in_panel or place.get("TERM_PROGRAM") == "vscode":

@@ -93,8 +93,8 @@ class Attention:
 
 
 def _is_on_its_screen(notice: Notice) -> bool:
-    """A message, a batch job or a run of `claude -p` may show nothing in the terminal that it came from."""
+    """Whether its terminal shows it. That of a message, a batch job or a headless run may show nothing."""
     place = notice.place
     in_batch_job = "SLURM_JOB_ID" in place and "SLURM_PTY_PORT" not in place
     is_agents = notice.kind in events.PROMPT_KINDS or notice.agent in agents.NAMES
-    return is_agents and bool(place) and not in_batch_job and place.get("CLAUDE_CODE_ENTRYPOINT") != "sdk-cli"
+    return is_agents and bool(place) and not in_batch_job and "headless" not in place

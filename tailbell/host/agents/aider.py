@@ -5,18 +5,20 @@ from ...common.bare_os import native
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from . import Agent, call_digest
+from .base import Agent
+from .fields import call_digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..registration.base import Registration
-    from . import Payload
+    from .fields import Payload
 
 
 class Aider(Agent):
     name = label = "aider"
     sends_payload = False  # stdin is the user's keyboard
     advice = "Restart aider."
+    hook_path = ".aider.conf.yml"
 
     def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> Event:
         cwd = native.getcwd()
@@ -24,9 +26,6 @@ class Aider(Agent):
 
     def traces(self) -> "list[str]":
         return [self.hook_file(), home.USER + "/.aider", home.USER + "/.local/bin/aider"]
-
-    def hook_file(self) -> str:
-        return home.USER + "/.aider.conf.yml"
 
     def registration(self) -> "Registration":
         import sys

@@ -4,30 +4,17 @@ from ...common import bare_os, home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from ..registration import is_ours
-from . import (
-    RESTING,
-    RIVAL_HOOK_SECONDS,
-    WAITING,
-    WORKING,
-    Agent,
-    Status,
-    call_digest,
-    code,
-    first_question,
-    has_rival,
-    hooks_turned_off,
-    json_file,
-    load,
-    objects,
-    text,
-)
+from . import guests
+from .base import RESTING, WAITING, WORKING, Agent, Hook, Status
+from .fields import call_digest, code, first_question, json_file, objects, text
+from .surroundings import claude_pid, in_claude_panel, under_headless_claude
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...core.events import Kind
     from ..registration.base import Registration
-    from . import Payload
+    from .base import State
+    from .fields import Payload
 
 QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 _INSTANT_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "Glob", "Grep")
@@ -37,55 +24,131 @@ _REMINDERS: "dict[str, Kind]" = {
     "elicitation_dialog": events.QUESTION,
     "agent_needs_input": events.QUESTION,
 }
-_STATES = {"waiting": WAITING, "busy": WORKING, "idle": RESTING, "shell": RESTING}
+_SESSION_END_SECONDS = 15.0  # in a batch job that hook waits for the channels
+_STATES: "dict[str, State]" = {"waiting": WAITING, "busy": WORKING, "idle": RESTING, "shell": RESTING}
 
 # These run at every tool call, so they stand in the registered command itself, which then opens no file.
 _IF_PANEL = '[ "$CLAUDE_CODE_ENTRYPOINT" = claude-vscode ]'
 _IF_WAITING = 'set -- "$HOME/.tailbell/waiting/$CLAUDE_CODE_SESSION_ID"*; [ -e "$1" ]'
 
-# Event, matcher, and when to start Python. Only events that 2.1.160 knows: any other, such
-# as Interrupt, opens a dialog that blocks every start.
-HOOKS = (
-    ("UserPromptSubmit", "", ""),
-    ("PreToolUse", "|".join(QUESTION_TOOLS + _INSTANT_TOOLS), _IF_PANEL),
-    ("PermissionRequest", "", ""),
-    ("Elicitation", "", ""),
-    ("ElicitationResult", "", ""),
-    ("Notification", "", ""),
-    ("PostToolUse", "", _IF_WAITING),
-    ("PostToolUseFailure", "", _IF_WAITING),
-    ("PostToolBatch", "", _IF_WAITING),
-    ("SubagentStop", "", _IF_WAITING),
-    ("Stop", "", ""),
-    ("StopFailure", "", ""),
-    ("SessionEnd", "", ""),
-)
+
+def _prompt_submitted(payload: "Payload") -> Event:
+    return Event(type=events.STARTED, follow_up=text(payload, "prompt").lstrip().startswith("<task-notification>"))
+
+
+def _before_tool(payload: "Payload") -> "Event | None":
+    """Some chat panels fire no hook for a prompt. There, an instant tool that does not finish gives it away."""
+    tool = text(payload, "tool_name")
+    if tool in QUESTION_TOOLS:
+        return _tool_prompt(payload)
+    may_ask = payload.get("permission_mode", "default") in ("default", "plan")
+    if tool in _INSTANT_TOOLS and in_claude_panel() and may_ask:
+        return _tool_prompt(payload).but(guess=True, wait=_INSTANT_SECONDS)
+    return None
+
+
+def _permission_request(payload: "Payload") -> Event:
+    from .user_hooks import RIVAL_HOOK_SECONDS, has_rival
+
+    prompt = _tool_prompt(payload)
+    may_be_answered = prompt.kind == events.PERMISSION and has_rival(*_settings_files())
+    return prompt.but(wait=RIVAL_HOOK_SECONDS) if may_be_answered else prompt
+
+
+def _form_shown(payload: "Payload") -> Event:
+    return Event(type=events.BLOCKED, kind=events.QUESTION, call=_form(payload), preview=text(payload, "message"))
+
+
+def _form_answered(payload: "Payload") -> Event:
+    return Event(type=events.ANSWERED, call=_form(payload))
+
+
+def _notification(payload: "Payload") -> "Event | None":
+    type_ = text(payload, "notification_type")
+    if type_ in _REMINDERS:
+        return Event(type=events.BLOCKED, kind=_REMINDERS[type_], reminder=True, call=type_)
+    return Event(type=events.IDLED) if type_ == "idle_prompt" else None
+
+
+def _after_tool(payload: "Payload") -> Event:
+    return Event(type=events.ANSWERED, call=_call(payload))
+
+
+def _after_subagent(payload: "Payload") -> "Event | None":
+    return Event(type=events.ANSWERED) if text(payload, "agent_id") else None
+
+
+def _stop(payload: "Payload") -> Event:
+    tasks = objects(payload, "background_tasks")
+    running = [text(task, "type") for task in tasks if task.get("status", "running") in ("running", "pending")]
+    agents, monitors = running.count("subagent") + running.count("workflow"), running.count("monitor")
+    return Event(
+        type=events.STOPPED,
+        agents=agents,
+        monitors=monitors,
+        shells=len(running) - agents - monitors,  # an unknown type may never end, like a server
+        schedules=len(objects(payload, "session_crons")),
+    )
+
+
+def _stop_failure(payload: "Payload") -> Event:
+    return Event(type=events.FAILED, reason=code(payload, "error"))
+
+
+def _session_end(payload: "Payload") -> Event:
+    reason = payload.get("reason")
+    return Event(type=events.ENDED, killed=reason == "other", cleared=reason == "clear")
 
 
 class ClaudeCode(Agent):
     name = "claude"
     label = "Claude Code"
+    # Only events that 2.1.160 knows: any other, such as Interrupt, opens a dialog that blocks every start.
+    hooks = (
+        Hook("UserPromptSubmit", _prompt_submitted),
+        Hook("PreToolUse", _before_tool, matcher="|".join(QUESTION_TOOLS + _INSTANT_TOOLS), gate=_IF_PANEL),
+        Hook("PermissionRequest", _permission_request),
+        Hook("Elicitation", _form_shown),
+        Hook("ElicitationResult", _form_answered),
+        Hook("Notification", _notification),
+        Hook("PostToolUse", _after_tool, gate=_IF_WAITING),
+        Hook("PostToolUseFailure", _after_tool, gate=_IF_WAITING),
+        Hook("PostToolBatch", events.ANSWERED, gate=_IF_WAITING),
+        Hook("SubagentStop", _after_subagent, gate=_IF_WAITING),
+        Hook("Stop", _stop),
+        Hook("StopFailure", _stop_failure),
+        Hook("SessionEnd", _session_end),
+    )
+    folder_variable = "CLAUDE_CONFIG_DIR"
+    default_folder = "~/.claude"
+    hook_path = "settings.json"
+    other_traces = (
+        ".claude.json",
+        ".local/bin/claude",
+        ".local/share/claude",
+        ".vscode/extensions/anthropic.claude-code-*",
+        ".vscode-server/extensions/anthropic.claude-code-*",
+    )
+    takes_decisions = True
+    question_tools = QUESTION_TOOLS
 
     def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
-        sender = _sender(payload)
-        if sender != self.name:
-            guest = load(sender)
-            reports_itself = is_ours(bare_os.read(guest.hook_file()).decode("utf-8", "replace"))
-            return None if reports_itself else guest.translate(payload, settings, parent_pid)
-        event = _event(payload, settings)
-        if event is None:
-            return None
+        if guests.is_guest(payload):
+            return guests.translate(payload, settings, parent_pid)
+        return super().translate(payload, settings, parent_pid)
+
+    def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
+        event = _quiet_notice(event, payload, settings) or event
         self.sign(event, text(payload, "session_id"), text(payload, "cwd"), _launched_in())
         if "agent_id" in payload:
             event.subagent = text(payload, "agent_id")
         if is_unattended():
             event.unattended = True
-        pid = home.ENVIRON.get("CLAUDE_PID", "")
-        if pid.isdigit():
-            event.pid = int(pid)
+        if claude_pid():
+            event.pid = claude_pid()
         elif bare_os.exists(_status_file(parent_pid)):  # 2.1.160 has no CLAUDE_PID
             event.pid = parent_pid
-        if event.killed and _in_panel():
+        if event.killed and in_claude_panel():
             # An old panel reports no interrupt, so a turn that looks open may have been stopped long ago.
             event.killed = self.status(event) is not None
         return event
@@ -98,20 +161,22 @@ class ClaudeCode(Agent):
             return None
         return Status(state=state, since=millis / 1000 if isinstance(millis, (int, float)) else 0.0)
 
-    def traces(self) -> "list[str]":
-        others = (".claude.json", ".local/bin/claude", ".local/share/claude")
-        extensions = (f"{editor}/extensions/anthropic.claude-code-*" for editor in (".vscode", ".vscode-server"))
-        return [folder(), *(f"{home.USER}/{path}" for path in (*others, *extensions))]
+    def seconds_to_linger(self, event: Event) -> float:
+        if event.type == events.ENDED:
+            return _SESSION_END_SECONDS
+        # A plugin's SessionEnd is cut short, whatever time it asks for.
+        return self.linger_seconds if event.unattended and "CLAUDE_PLUGIN_ROOT" in home.ENVIRON else 0.0
 
-    def hook_file(self) -> str:
-        return folder() + "/settings.json"
+    def decision(self, is_allowed: bool, reason: str) -> "Payload":
+        decision = {"behavior": "allow"} if is_allowed else {"behavior": "deny", "message": reason}
+        return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
 
     def registration(self) -> "Registration":
         from ..registration.hook_commands import approval_command, hook_command
         from ..registration.hook_file import HookFile, hook_group
 
-        groups = {name: hook_group(hook_command(self.name, gate), matcher, timeout=5) for name, matcher, gate in HOOKS}
-        groups["SessionEnd"]["hooks"][0]["timeout"] = 20  # in a batch job it waits for the channels
+        groups = self.hook_groups(hook_command, timeout=5)
+        groups["SessionEnd"]["hooks"][0]["timeout"] = int(_SESSION_END_SECONDS) + 5
         settings = home.settings()
         if settings.approve:
             command = approval_command(self.name)
@@ -119,61 +184,17 @@ class ClaudeCode(Agent):
         return HookFile(self.hook_file(), groups)
 
     def obstacles(self) -> "list[str]":
+        from .user_hooks import hooks_turned_off
+
         return [obstacle for path in _settings_files() for obstacle in hooks_turned_off(path, json_file(path))]
 
 
 AGENT = ClaudeCode()
 
 
-def folder() -> str:
-    return home.ENVIRON.get("CLAUDE_CONFIG_DIR") or home.USER + "/.claude"
-
-
 def is_unattended() -> bool:
     attended = home.ENVIRON.get("CLAUDE_CODE_SESSION_ATTENDED")
-    return attended == "0" if attended else home.ENVIRON.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
-
-
-def _event(payload: "Payload", settings: Settings) -> "Event | None":
-    name = text(payload, "hook_event_name")
-    if name == "UserPromptSubmit":
-        return Event(type=events.STARTED, follow_up=text(payload, "prompt").lstrip().startswith("<task-notification>"))
-    if name == "PreToolUse":
-        return _before_tool(payload)
-    if name == "PermissionRequest":
-        prompt = _tool_prompt(payload)
-        may_be_answered = prompt.kind == events.PERMISSION and has_rival(*_settings_files())
-        return prompt.but(wait=RIVAL_HOOK_SECONDS) if may_be_answered else prompt
-    if name == "Elicitation":
-        return Event(type=events.BLOCKED, kind=events.QUESTION, call=_form(payload), preview=text(payload, "message"))
-    if name == "ElicitationResult":
-        return Event(type=events.ANSWERED, call=_form(payload))
-    if name == "Notification":
-        return _notification(text(payload, "notification_type"))
-    if name in ("PostToolUse", "PostToolUseFailure"):
-        return _after_tool(payload, settings)
-    if name == "PostToolBatch":
-        return Event(type=events.ANSWERED)
-    if name == "SubagentStop":
-        return _after_subagent(payload, settings)
-    if name == "Stop":
-        return _stop(payload)
-    if name == "StopFailure":
-        return Event(type=events.FAILED, reason=code(payload, "error"))
-    if name == "SessionEnd":
-        reason = payload.get("reason")
-        return Event(type=events.ENDED, killed=reason == "other", cleared=reason == "clear")
-    return None
-
-
-def _before_tool(payload: "Payload") -> "Event | None":
-    """Some chat panels fire no hook for a prompt. There, an instant tool that does not finish gives it away."""
-    tool = text(payload, "tool_name")
-    if tool in QUESTION_TOOLS:
-        return _tool_prompt(payload)
-    if tool in _INSTANT_TOOLS and _in_panel() and payload.get("permission_mode", "default") in ("default", "plan"):
-        return _tool_prompt(payload).but(guess=True, wait=_INSTANT_SECONDS)
-    return None
+    return attended == "0" if attended else under_headless_claude()
 
 
 def _tool_prompt(payload: "Payload") -> Event:
@@ -195,57 +216,19 @@ def _form(payload: "Payload") -> str:
     return call_digest(payload.get("mcp_server_name"))
 
 
-def _notification(type_: str) -> "Event | None":
-    if type_ in _REMINDERS:
-        return Event(type=events.BLOCKED, kind=_REMINDERS[type_], reminder=True, call=type_)
-    return Event(type=events.IDLED) if type_ == "idle_prompt" else None
-
-
-def _after_tool(payload: "Payload", settings: Settings) -> Event:
-    event = Event(type=events.ANSWERED, call=_call(payload))
+def _quiet_notice(event: Event, payload: "Payload", settings: Settings) -> "Event | None":
+    """The end of a slow command or of a background agent, for those who asked to hear of it."""
+    if event.type != events.ANSWERED:
+        return None
     millis = payload.get("duration_ms") if payload.get("tool_name") == "Bash" else None
     if isinstance(millis, (int, float)) and 0 < settings.slow_command_seconds * 1000 <= millis:
         command = text(payload.get("tool_input"), "command")
         return event.but(type=events.NOTED, reason="slow_command", seconds=millis / 1000, preview=command)
-    return event
-
-
-def _after_subagent(payload: "Payload", settings: Settings) -> "Event | None":
-    subagent = text(payload, "agent_id")
-    if not subagent:
-        return None
     # Claude Code's own helpers, and agents in the foreground, are not in this list.
-    if settings.background_agents and any(task.get("id") == subagent for task in objects(payload, "background_tasks")):
-        return Event(type=events.NOTED, reason="background_agent")
-    return Event(type=events.ANSWERED)
-
-
-def _stop(payload: "Payload") -> Event:
-    tasks = objects(payload, "background_tasks")
-    running = [text(task, "type") for task in tasks if task.get("status", "running") in ("running", "pending")]
-    agents, monitors = running.count("subagent") + running.count("workflow"), running.count("monitor")
-    return Event(
-        type=events.STOPPED,
-        agents=agents,
-        monitors=monitors,
-        shells=len(running) - agents - monitors,  # an unknown type may never end, like a server
-        schedules=len(objects(payload, "session_crons")),
-    )
-
-
-def _sender(payload: "Payload") -> str:
-    """Other agents run or import Claude Code's hooks. Variables cannot tell, since agents start each other."""
-    if "cursor_version" in payload:
-        return "cursor"
-    folder, _, transcript = text(payload, "transcript_path").replace("\\", "/").rpartition("/")
-    if transcript.startswith("rollout-"):
-        return "codex"
-    if "timestamp" in payload:
-        if folder.endswith("/chats"):
-            return "gemini" if transcript.startswith("session-") else "qwen"
-        if transcript in ("", "events.jsonl") or "copilot-chat" in folder:
-            return "copilot"
-    return "claude"
+    in_background = any(task.get("id") == text(payload, "agent_id") for task in objects(payload, "background_tasks"))
+    if settings.background_agents and payload.get("hook_event_name") == "SubagentStop" and in_background:
+        return event.but(type=events.NOTED, reason="background_agent")
+    return None
 
 
 def _settings_files() -> "list[str]":
@@ -258,9 +241,5 @@ def _launched_in() -> str:
     return home.ENVIRON.get("CLAUDE_PROJECT_DIR", "")
 
 
-def _in_panel() -> bool:
-    return home.ENVIRON.get("CLAUDE_CODE_ENTRYPOINT") == "claude-vscode"
-
-
 def _status_file(pid: int) -> str:
-    return f"{folder()}/sessions/{pid}.json"
+    return f"{AGENT.folder()}/sessions/{pid}.json"

@@ -1,50 +1,59 @@
 """Codex CLI, through its hooks. Its `notify` setting is left alone: that also fires for hidden threads."""
 
-from ...common import bare_os, home
+from ...common import bare_os
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
 from ..registration import is_ours
-from . import Agent, arguments_of, call_digest, code, first_question, json_file, objects, text
+from .base import IF_WAITING, Agent, Hook
+from .fields import call_digest, code, first_question, json_file, objects, text
+from .surroundings import arguments_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ...core.events import EventType
     from ..registration.base import Registration
-    from . import Payload
+    from .fields import Payload
 
 _QUESTION_TOOL = "request_user_input"
 _REVIEWER_SECONDS = 4.0
 
-# Event, matcher, and when hook.sh starts Python.
-HOOKS = (
-    ("UserPromptSubmit", "", ""),
-    ("PreToolUse", _QUESTION_TOOL, ""),
-    ("PermissionRequest", "", ""),
-    ("PostToolUse", "", "if-waiting"),
-    ("SubagentStop", "", "if-waiting"),
-    ("Stop", "", ""),
-    ("Interrupt", "", ""),
-    ("SessionEnd", "", ""),
-)
-_PLAIN: "dict[str, EventType]" = {
-    "UserPromptSubmit": events.STARTED,
-    "SubagentStop": events.ANSWERED,
-    "Stop": events.STOPPED,
-    "Interrupt": events.INTERRUPTED,
-    "SessionEnd": events.ENDED,
-}
+
+def _question(payload: "Payload") -> "Event | None":
+    if code(payload, "tool_name") != _QUESTION_TOOL:
+        return None
+    return _prompt(payload).but(kind=events.QUESTION, preview=first_question(payload.get("tool_input")))
+
+
+def _permission_request(payload: "Payload") -> Event:
+    command = text(payload.get("tool_input"), "command")
+    return _prompt(payload).but(kind=events.PERMISSION, tool=code(payload, "tool_name"), preview=command)
+
+
+def _after_tool(payload: "Payload") -> Event:
+    return Event(type=events.ANSWERED, call=_call(payload))
 
 
 class Codex(Agent):
     name = "codex"
     label = "Codex"
     advice = 'Start codex and trust the hooks when it says "Hooks need review", or in /hooks. Until then none runs.'
+    hooks = (
+        Hook("UserPromptSubmit", events.STARTED),
+        Hook("PreToolUse", _question, matcher=_QUESTION_TOOL),
+        Hook("PermissionRequest", _permission_request),
+        Hook("PostToolUse", _after_tool, gate=IF_WAITING),
+        Hook("SubagentStop", events.ANSWERED, gate=IF_WAITING),
+        Hook("Stop", events.STOPPED),
+        Hook("Interrupt", events.INTERRUPTED),
+        Hook("SessionEnd", events.ENDED),
+    )
+    folder_variable = "CODEX_HOME"
+    default_folder = "~/.codex"
+    hook_path = "hooks.json"
+    other_traces = (".vscode*/extensions/openai.chatgpt-*",)
+    linger_seconds = 2.5
 
-    def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
-        event = _event(payload)
-        if event is None:
-            return None
+    def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
         self.sign(event, text(payload, "session_id"), text(payload, "cwd"))
         event.subagent, event.pid = text(payload, "agent_id"), parent_pid
         if event.subagent and event.type == events.INTERRUPTED:
@@ -61,24 +70,15 @@ class Codex(Agent):
             event.place = {}
         return event
 
-    def traces(self) -> "list[str]":
-        return [_folder(), home.USER + "/.vscode*/extensions/openai.chatgpt-*"]
-
-    def hook_file(self) -> str:
-        return _folder() + "/hooks.json"
-
     def registration(self) -> "Registration":
         from ..registration.hook_commands import login_shell_command
-        from ..registration.hook_file import HookFile, hook_group
+        from ..registration.hook_file import HookFile
 
         # Codex allows 3 s at most at an interrupt or the end. Any change here costs the user a new review.
-        groups = {
-            name: hook_group(login_shell_command(self.name, gate), matcher, timeout=3) for name, matcher, gate in HOOKS
-        }
-        return HookFile(self.hook_file(), groups)
+        return HookFile(self.hook_file(), self.hook_groups(login_shell_command, timeout=3))
 
     def obstacles(self) -> "list[str]":
-        path = _folder() + "/config.toml"
+        path = self.folder() + "/config.toml"
         config = _toml(path)
         if "false" in (config.get("features.hooks"), config.get("features.codex_hooks")):
             return [f"hooks are turned off: remove hooks = false from [features] in {path}"]
@@ -91,7 +91,7 @@ class Codex(Agent):
     def _is_state(self, key: str) -> bool:
         import os
 
-        paths = (self.hook_file(), os.path.realpath(self.hook_file()), os.path.realpath(_folder()) + "/hooks.json")
+        paths = (self.hook_file(), os.path.realpath(self.hook_file()), os.path.realpath(self.folder()) + "/hooks.json")
         return key.startswith(tuple(f"hooks.state.{path}:".replace("\\", "/") for path in paths))
 
     def _positions(self) -> "list[str]":
@@ -99,7 +99,7 @@ class Codex(Agent):
         hooks = json_file(self.hook_file()).get("hooks")
         return [
             "".join(f"_{char.lower()}" if char.isupper() else char for char in name)[1:] + f":{outer}:{inner}"
-            for name, _, _ in HOOKS
+            for name in (row.name for row in self.hooks)
             for outer, group in enumerate(objects(hooks, name))
             for inner, hook in enumerate(objects(group, "hooks"))
             if is_ours(text(hook, "command"))
@@ -109,31 +109,19 @@ class Codex(Agent):
 AGENT = Codex()
 
 
-def _folder() -> str:
-    return home.ENVIRON.get("CODEX_HOME") or home.USER + "/.codex"
+def _prompt(payload: "Payload") -> Event:
+    return Event(type=events.BLOCKED, call=_call(payload), supersedes=True)
 
 
-def _event(payload: "Payload") -> "Event | None":
-    name, tool, given = text(payload, "hook_event_name"), code(payload, "tool_name"), payload.get("tool_input")
-    if name == "PreToolUse" and tool == _QUESTION_TOOL:
-        prompt = Event(kind=events.QUESTION, preview=first_question(given))
-    elif name == "PermissionRequest":
-        prompt = Event(kind=events.PERMISSION, tool=tool, preview=text(given, "command"))
-    elif name == "PostToolUse":
-        return Event(type=events.ANSWERED, call=_call(tool, given))
-    else:
-        return Event(type=_PLAIN[name]) if name in _PLAIN else None
-    return prompt.but(type=events.BLOCKED, call=_call(tool, given), supersedes=True)
-
-
-def _call(tool: str, given: object) -> str:
-    """A PermissionRequest has no call id, and adds a description to a command."""
+def _call(payload: "Payload") -> str:
+    """Pairs a prompt with its tool's end. A PermissionRequest has no call id, and adds a description to a command."""
+    tool, given = code(payload, "tool_name"), payload.get("tool_input")
     return tool if tool == _QUESTION_TOOL else call_digest(tool, text(given, "command") or given)
 
 
 def _reviewer(project: str) -> str:
     """Who answers permission requests, if the settings leave no doubt. The payload is the same either way."""
-    config = dict(_toml(_folder() + "/config.toml"), **_toml(project + "/.codex/config.toml"))
+    config = dict(_toml(AGENT.folder() + "/config.toml"), **_toml(project + "/.codex/config.toml"))
     reviewer = config.get("approvals_reviewer", "")
     in_profiles = {value for key, value in config.items() if key.endswith(".approvals_reviewer")}
     return "" if in_profiles - {reviewer} or config.get("approval_policy") == "untrusted" else reviewer

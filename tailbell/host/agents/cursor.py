@@ -4,39 +4,41 @@ from ...common import home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from . import Agent, text
+from .base import Agent, Hook
+from .fields import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...core.events import EventType
     from ..registration.base import Registration
-    from . import Payload
+    from .fields import Payload
 
-HOOKS = ("beforeSubmitPrompt", "stop", "sessionEnd")  # one name that it does not know voids the whole file
 _STOPS: "dict[str, EventType]" = {"aborted": events.INTERRUPTED, "error": events.FAILED}
+
+
+def _stop(payload: "Payload") -> Event:
+    return Event(type=_STOPS.get(text(payload, "status"), events.STOPPED))
 
 
 class Cursor(Agent):
     name = "cursor"
     label = "Cursor"
+    # One name that it does not know voids the whole file.
+    hooks = (
+        Hook("beforeSubmitPrompt", events.STARTED),
+        Hook("stop", _stop),
+        Hook("sessionEnd", events.ENDED),
+    )
+    default_folder = "~/.cursor"
+    hook_path = "hooks.json"
+    other_traces = (".cursor-server", ".local/bin/cursor-agent")
 
-    def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
-        stop = _STOPS.get(text(payload, "status"), events.STOPPED)
-        types: "dict[str, EventType]" = {"beforeSubmitPrompt": events.STARTED, "stop": stop, "sessionEnd": events.ENDED}
-        type_ = types.get(text(payload, "hook_event_name"))
-        if type_ is None:
-            return None
+    def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
         roots = payload.get("workspace_roots")
         root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
         root = root or home.ENVIRON.get("CURSOR_PROJECT_DIR", "")
         # No pid: what runs the hook is not known to live as long as the conversation.
-        return self.sign(Event(type=type_), text(payload, "conversation_id") or text(payload, "session_id"), root, root)
-
-    def traces(self) -> "list[str]":
-        return [f"{home.USER}/{path}" for path in (".cursor", ".cursor-server", ".local/bin/cursor-agent")]
-
-    def hook_file(self) -> str:
-        return home.USER + "/.cursor/hooks.json"
+        return self.sign(event, text(payload, "conversation_id") or text(payload, "session_id"), root, root)
 
     def registration(self) -> "Registration":
         from ..registration.hook_commands import login_shell_command
@@ -44,7 +46,7 @@ class Cursor(Agent):
 
         # Without `exec`, in case that shell has more to do.
         entry = {"command": login_shell_command(self.name).replace("exec ", "", 1)}
-        return HookFile(self.hook_file(), dict.fromkeys(HOOKS, entry), comments=True, version=1)
+        return HookFile(self.hook_file(), {hook.name: entry for hook in self.hooks}, comments=True, version=1)
 
 
 AGENT = Cursor()

@@ -6,12 +6,13 @@ from ...core import events
 from ...core.errors import TailbellError
 from ...core.events import Event
 from ...core.settings import Settings
-from . import Agent, text
+from .base import Agent
+from .fields import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...core.events import EventType
-    from . import Payload
+    from .fields import Payload
 
 _TYPES: "dict[str, EventType]" = {
     "started": events.STARTED,
@@ -28,6 +29,7 @@ _TYPES: "dict[str, EventType]" = {
 
 class Generic(Agent):
     name = label = "generic"
+    linger_seconds = 15.0  # nothing times it out
 
     def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> Event:
         name = text(payload, "event")

@@ -1,91 +1,24 @@
 """Qwen Code."""
 
-from ...common import home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from . import RIVAL_HOOK_SECONDS, Agent, as_code, code, first_question, has_rival, hooks_turned_off, objects, text
+from .base import IF_WAITING, Agent, Hook
+from .fields import as_code, code, first_question, objects, text
+from .user_hooks import RIVAL_HOOK_SECONDS, has_rival, hooks_turned_off
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..registration.hook_file import HookFile
-    from . import Payload
+    from .fields import Payload
 
-# Event, and when hook.sh starts Python.
-HOOKS = (
-    ("UserPromptSubmit", ""),
-    ("PermissionRequest", ""),
-    ("Notification", ""),
-    ("PreToolUse", "if-waiting"),
-    ("Stop", ""),
-    ("StopFailure", ""),
-    ("SessionEnd", ""),
-)
 _QUESTION_TOOLS = ("ask_user_question", "exit_plan_mode")
 
 
-class Qwen(Agent):
-    name = "qwen"
-    label = "Qwen Code"
-    advice = "Restart qwen."
-
-    def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
-        event = _event(payload)
-        if event is None:
-            return None
-        if event.type in (events.BLOCKED, events.ANSWERED):  # elsewhere it can be left over from an ended subagent
-            event.subagent = text(payload, "agent_id")
-        if event.type != events.FAILED:  # that hook's parent is a short-lived helper
-            event.pid = parent_pid
-        return self.sign(event, text(payload, "session_id"), text(payload, "cwd"))
-
-    def traces(self) -> "list[str]":
-        return [_folder()]
-
-    def hook_file(self) -> str:
-        return _folder() + "/settings.json"
-
-    def registration(self) -> "HookFile":
-        import sys
-
-        from ..registration.hook_commands import shell_command
-        from ..registration.hook_file import HookFile, hook_group
-
-        # Old versions count milliseconds. New ones count seconds, but milliseconds from 1000 on.
-        options = {"timeout": 5000, "shell": "powershell"} if sys.platform == "win32" else {"timeout": 5000}
-        groups = {name: hook_group(shell_command(self.name, gate), "", **options) for name, gate in HOOKS}
-        return HookFile(self.hook_file(), groups, comments=True)
-
-    def obstacles(self) -> "list[str]":
-        return hooks_turned_off(self.hook_file(), self.registration().settings())
-
-
-AGENT = Qwen()
-
-
-def _folder() -> str:
-    folder = home.ENVIRON.get("QWEN_HOME") or "~/.qwen"
-    return home.USER + folder[1:] if folder.startswith("~/") else folder
-
-
-def _event(payload: "Payload") -> "Event | None":
-    name = text(payload, "hook_event_name")
-    if name == "UserPromptSubmit":
-        if not text(payload, "prompt").strip():  # tool results go back to the model
-            return Event(type=events.ANSWERED)
-        return Event(type=events.STARTED, turn=text(payload, "prompt_id").rpartition("#")[2])
-    if name == "PermissionRequest":
-        return _request(payload)
-    if name == "Notification":
-        return _notification(payload)
-    if name == "PreToolUse":  # it comes after the answer
-        return Event(type=events.ANSWERED, call=code(payload, "tool_name"))
-    if name == "Stop":
-        running = [task for task in objects(payload, "background_tasks") if task.get("status") == "running"]
-        return Event(type=events.STOPPED, agents=len(running), schedules=len(objects(payload, "crons")))
-    if name == "StopFailure":
-        return Event(type=events.FAILED, reason=code(payload, "error"))
-    return Event(type=events.ENDED) if name == "SessionEnd" else None
+def _prompt_submitted(payload: "Payload") -> Event:
+    if not text(payload, "prompt").strip():  # tool results go back to the model
+        return Event(type=events.ANSWERED)
+    return Event(type=events.STARTED, turn=text(payload, "prompt_id").rpartition("#")[2])
 
 
 def _request(payload: "Payload") -> "Event | None":
@@ -104,6 +37,60 @@ def _notification(payload: "Payload") -> "Event | None":
         return _prompt(as_code(text(payload, "message").partition(" permission to use ")[2]))
     # Not idleness: it comes at once after every turn, and is the only sign of Esc.
     return Event(type=events.INTERRUPTED) if type_ == "idle_prompt" else None
+
+
+def _before_tool(payload: "Payload") -> Event:
+    return Event(type=events.ANSWERED, call=code(payload, "tool_name"))  # this hook comes after the answer
+
+
+def _stop(payload: "Payload") -> Event:
+    running = [task for task in objects(payload, "background_tasks") if task.get("status") == "running"]
+    return Event(type=events.STOPPED, agents=len(running), schedules=len(objects(payload, "crons")))
+
+
+def _stop_failure(payload: "Payload") -> Event:
+    return Event(type=events.FAILED, reason=code(payload, "error"))
+
+
+class Qwen(Agent):
+    name = "qwen"
+    label = "Qwen Code"
+    advice = "Restart qwen."
+    hooks = (
+        Hook("UserPromptSubmit", _prompt_submitted),
+        Hook("PermissionRequest", _request),
+        Hook("Notification", _notification),
+        Hook("PreToolUse", _before_tool, gate=IF_WAITING),
+        Hook("Stop", _stop),
+        Hook("StopFailure", _stop_failure),
+        Hook("SessionEnd", events.ENDED),
+    )
+    folder_variable = "QWEN_HOME"
+    default_folder = "~/.qwen"
+    hook_path = "settings.json"
+
+    def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
+        if event.type in (events.BLOCKED, events.ANSWERED):  # elsewhere it can be left over from an ended subagent
+            event.subagent = text(payload, "agent_id")
+        if event.type != events.FAILED:  # that hook's parent is a short-lived helper
+            event.pid = parent_pid
+        return self.sign(event, text(payload, "session_id"), text(payload, "cwd"))
+
+    def registration(self) -> "HookFile":
+        import sys
+
+        from ..registration.hook_commands import shell_command
+        from ..registration.hook_file import HookFile
+
+        # Old versions count milliseconds. New ones count seconds, but milliseconds from 1000 on.
+        options = {"timeout": 5000, "shell": "powershell"} if sys.platform == "win32" else {"timeout": 5000}
+        return HookFile(self.hook_file(), self.hook_groups(shell_command, **options), comments=True)
+
+    def obstacles(self) -> "list[str]":
+        return hooks_turned_off(self.hook_file(), self.registration().settings())
+
+
+AGENT = Qwen()
 
 
 def _prompt(tool: str) -> Event:

@@ -3,6 +3,7 @@
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
+from .. import agents
 
 REPLY_SUFFIX = "-reply"
 _SHORTEST_TOPIC, _FEWEST_DISTINCT, _LONGEST_TOPIC = 20, 8, 64 - len(REPLY_SUFFIX)
@@ -11,8 +12,8 @@ _SHORTEST_TOPIC, _FEWEST_DISTINCT, _LONGEST_TOPIC = 20, 8, 64 - len(REPLY_SUFFIX
 def covers(prompt: Event, settings: Settings) -> bool:
     """Not a subagent's, whose dialog the hook would hold back, nor where it would otherwise be denied unasked."""
     is_permission = prompt.type == events.BLOCKED and prompt.kind == events.PERMISSION and not prompt.guess
-    is_attended_claude = prompt.agent == "claude" and not (prompt.subagent or prompt.unattended)
-    return settings.approve and is_permission and is_attended_claude and prompt.tool in settings.approve_tools
+    can_wait = agents.of(prompt).takes_decisions and not (prompt.subagent or prompt.unattended)
+    return settings.approve and is_permission and can_wait and prompt.tool in settings.approve_tools
 
 
 def obstacle(settings: Settings) -> "str | None":

@@ -1,4 +1,4 @@
-"""Claude Code's second PermissionRequest hook, which puts Allow and Deny buttons on the phone.
+"""An agent's second hook for a permission prompt, which puts Allow and Deny buttons on the phone.
 
 It prints a decision only for one of its own two secrets, in time, while the prompt is open.
 Every other way out prints nothing, and the dialog stays as it is.
@@ -37,10 +37,8 @@ if TYPE_CHECKING:
 
 _POLL_SECONDS = 0.2
 _RECORDED_WITHIN_SECONDS = 5.0  # the other hook's time limit
-_DECISIONS = {
-    "Allow": {"behavior": "allow"},
-    "Deny": {"behavior": "deny", "message": "The user denied this from their phone."},
-}
+_CHOICES = ("Allow", "Deny")
+_REFUSAL = "The user denied this from their phone."
 
 
 def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
@@ -49,15 +47,15 @@ def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # sent when the dialog is dismissed
         settings, payload = home.settings(), read_payload()
         bare_os.cancel_alarm()
-        prompt = agents.load(agent_name).translate(payload, settings, int(parent_pid) if parent_pid.isdigit() else 0)
+        agent = agents.load(agent_name)
+        prompt = agent.translate(payload, settings, int(parent_pid) if parent_pid.isdigit() else 0)
         del payload
         if settings.approve and not settings.approve_tools:
             raise TailbellError(policy.obstacle(settings))
         if prompt and policy.covers(prompt, settings) and not settings.mute:
             choice = _ask(prompt.but(time=started, host=bare_os.hostname()), settings)
             if choice:
-                output = {"hookEventName": "PermissionRequest", "decision": _DECISIONS[choice]}
-                print(json.dumps({"hookSpecificOutput": output}), flush=True)
+                print(json.dumps(agent.decision(choice == "Allow", _REFUSAL)), flush=True)
     except Exception as error:
         fault_log.note("approval", error)
     finally:
@@ -132,7 +130,7 @@ class _Request:
 
     def __init__(self, notice: Notice, prompt: Event, settings: Settings) -> None:
         self._notice, self._prompt, self._settings = notice, prompt, settings
-        self._secrets = {label: secrets.token_urlsafe(24) for label in _DECISIONS}
+        self._secrets = {label: secrets.token_urlsafe(24) for label in _CHOICES}
         self._outcomes: "queue.Queue[str | Exception]" = queue.Queue()
         self._pushing, self._may_push = threading.Lock(), True
         threading.Thread(target=self._run, daemon=True).start()

@@ -15,8 +15,8 @@ from ...common import home
 from ...common.files import Changes
 from ...core.errors import TailbellError, UndeliveredError
 from ...core.settings import Settings
-from ..agents import as_code
-from ..agents.claude import QUESTION_TOOLS
+from .. import agents
+from ..agents.fields import as_code
 from ..answers import buttons, policy
 from ..setup import installer, phone_setup
 from . import refuse_hosts
@@ -34,8 +34,9 @@ def run(arguments: argparse.Namespace, say: "Callable[[str], None]" = print) -> 
     refuse_hosts(arguments.host)
     values = _settings_to_approve(arguments) if arguments.approve else {"TAILBELL_APPROVE": "0"}
     settings = phone_setup.save(values)
-    has_hooks_to_write = arguments.approve or "claude" in installer.registered().values()
-    if has_hooks_to_write and not installer.install(Changes(), ["claude"], with_launcher=False):
+    names = [agent.name for agent in agents.load_all() if agent.takes_decisions]
+    names = [name for name in names if arguments.approve or name in installer.registered().values()]
+    if names and not installer.install(Changes(), names, with_launcher=False):
         return 1
     if not arguments.approve:
         return 0
@@ -59,7 +60,7 @@ def _settings_to_approve(arguments: argparse.Namespace) -> "dict[str, str]":
             "name the tools that the phone may approve, as in --tools Edit,Write, or set TAILBELL_APPROVE_TOOLS"
         )
     for tool in tools:
-        if tool in QUESTION_TOOLS:
+        if any(tool in agent.question_tools for agent in agents.load_all()):
             raise TailbellError(f"{tool} cannot be answered with Allow or Deny. Leave it out.")
         if not as_code(tool):
             raise TailbellError(f"{tool!r} is not a tool's name. Give each in full, such as Bash or mcp__docs__search.")

@@ -106,11 +106,7 @@ def _check_journal() -> Finding:
 
 def _check_agents() -> "Iterator[Finding]":
     registered = installer.registered()
-    found = [
-        agent
-        for agent in map(agents.load, agents.NAMES)
-        if agent.name in registered.values() or installer.is_present(agent)
-    ]
+    found = [agent for agent in agents.load_all() if agent.name in registered.values() or installer.is_present(agent)]
     if not found:
         yield note("agents", "none found here")
     for agent in found:

@@ -6,12 +6,12 @@ import shutil
 import time
 
 from ...common import bare_os, fault_log, home, programs
-from ...common.terminal import places
 from ...core import events
 from ...core.errors import TailbellError
 from ...core.events import Event
 from ...core.notices import Notice
 from ...core.session import Session
+from ..agents import surroundings
 from ..journal import writer
 from ..journal.reader import Reader
 from ..registration.hook_commands import hook_command
@@ -34,7 +34,7 @@ def probe() -> None:
 
 
 def probe_event() -> Event:
-    return Event(agent="tailbell", session="test-" + home.new_id(), host=bare_os.hostname(), place=places.window())
+    return Event(agent="tailbell", session="test-" + home.new_id(), host=bare_os.hostname(), place=surroundings.place())
 
 
 def retract(notice: Notice) -> None:

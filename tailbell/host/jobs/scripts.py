@@ -3,8 +3,8 @@
 import os
 
 from ...common import home
-from ...common.terminal import places
 from ...core.events import Event
+from ..agents import surroundings
 from ..recording import project
 
 
@@ -16,7 +16,7 @@ def sign(event: Event, agent: str, label: str, session: str = "") -> Event:
     except OSError:  # the script has deleted it
         folder = home.ENVIRON.get("PWD", "/")
     event.project, event.folder = project.locate(folder)
-    event.place = places.window()
+    event.place = surroundings.place()
     return event
 
 

@@ -11,7 +11,7 @@ from ...common import config_file, files, home, versioned_json
 from ...common.files import Changes, pretty
 from ...core.errors import TailbellError
 from .. import agents
-from ..agents import Agent
+from ..agents.base import Agent
 from ..recording import markers
 from ..registration.base import DeclinedError, Registration
 from . import library
@@ -43,7 +43,7 @@ def install(changes: Changes, names: "list[str]", with_launcher: bool) -> bool:
     if launcher:
         changes.report(launcher)
 
-    chosen = [agents.load(name) for name in names] or list(filter(is_present, map(agents.load, agents.NAMES)))
+    chosen = [agents.load(name) for name in names] or list(filter(is_present, agents.load_all()))
     if not chosen:
         print("Found no agent here. Once there is one, run tailbell install again.")
     results = [register(changes, agent, agent.registration()) for agent in chosen]
@@ -73,7 +73,7 @@ def uninstall(changes: Changes) -> bool:
     """Returns whether every hook could be removed. If not, the files that they run stay too."""
     entries = versioned_json.load(home.MANIFEST)
     clean = True
-    for agent in map(agents.load, agents.NAMES):
+    for agent in agents.load_all():
         registration = agent.registration()
         # Also where an earlier install, with other variables set, put them.
         for path in {registration.path, *(path for path in entries if entries[path]["agent"] == agent.name)}:

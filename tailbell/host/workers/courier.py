@@ -12,6 +12,7 @@ from ...core.session import Session
 from ...core.settings import Settings
 from ...core.tracker import KEEP_SECONDS, Tracker
 from .. import agents
+from ..agents.base import WAITING
 from ..journal.reader import Reader
 from ..link import presence
 from ..recording import markers, recorder
@@ -116,7 +117,7 @@ class _Dialog:
         if prompt.pid and not bare_os.is_alive(prompt.pid):
             return prompt.followed_by(events.ENDED).but(killed=True)
         status = self._agent.status(prompt)
-        if status and status.state == agents.WAITING:
+        if status and status.state == WAITING:
             self._appears_by = 0.0
         elif status and time.monotonic() >= self._appears_by:
             return prompt.followed_by(events.ANSWERED).but(subagent=prompt.subagent, call=prompt.call)

@@ -2,7 +2,7 @@
 
 import time
 
-from ...common import bare_os, home
+from ...common import bare_os
 from ...common.polling import within
 from ...core import events
 from ...core.events import Event
@@ -10,10 +10,7 @@ from ...core.settings import Settings
 from .. import agents
 from ..recording import markers
 
-_LONG_SECONDS = 15.0
-# Within the time limits that the agents' hooks are registered with.
-_SHORT_SECONDS, _CODEX_SECONDS = 4.0, 2.5
-_LATE_HOOK_SECONDS = 0.5  # `claude -p` does not wait for StopFailure before it runs SessionEnd
+_LATE_HOOK_SECONDS = 0.5  # a headless agent may not wait for an error's hook before it runs the session's last
 
 
 def is_job(event: Event, settings: Settings) -> bool:
@@ -30,14 +27,7 @@ def seconds_to_wait(event: Event) -> float:
     """How long the event's publisher may wait. Not at all if it cannot be the job's last."""
     if event.subagent or event.type not in (events.STOPPED, events.FAILED, events.TOLD, events.ENDED):
         return 0.0
-    if event.agent == "codex":
-        return _CODEX_SECONDS
-    if event.agent != "claude":
-        return _SHORT_SECONDS if event.agent in agents.NAMES else _LONG_SECONDS
-    if event.type == events.ENDED:
-        return _LONG_SECONDS
-    # A plugin's SessionEnd is cut short, whatever time it asks for.
-    return _SHORT_SECONDS if event.unattended and "CLAUDE_PLUGIN_ROOT" in home.ENVIRON else 0.0
+    return agents.of(event).seconds_to_linger(event)
 
 
 def await_couriers(event: Event) -> None:

@@ -6,6 +6,7 @@ from ...common import bare_os, home
 from ...core import events
 from ...core.events import Event
 from .. import agents
+from ..agents.base import RESTING
 from ..recording import markers, recorder
 
 HEARTBEAT_SECONDS = 20.0  # by which a follower tells that the watcher itself is gone
@@ -29,7 +30,7 @@ def watch(first: Event) -> None:
             _report_kill(first)
             return
         now, status = time.time(), agent.status(first)
-        if status and status.state == agents.RESTING and reported < status.since < now - _HOOK_LAG_SECONDS:
+        if status and status.state == RESTING and reported < status.since < now - _HOOK_LAG_SECONDS:
             # After a turn that ended with a hook too: the tracker knows which it was.
             reported = status.since
             recorder.record(first.followed_by(events.INTERRUPTED).but(time=now), home.settings())

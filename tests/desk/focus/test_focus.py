@@ -245,8 +245,8 @@ def test_a_local_field_that_is_not_what_it_should_be_is_not_passed_on(mac, lapto
 
 def test_a_chat_panel_drops_what_it_inherited_from_a_terminal():
     inherited = ITERM | {"TERM": "tmux", "TMUX": "/tmp/t,1,0", "SECRET": "x"}
-    panel = {"CLAUDE_CODE_ENTRYPOINT": "claude-vscode", "VSCODE_AGENT_FOLDER": "/home/ada/.cursor-server"}
-    assert places.of_process(inherited | panel, 0) == {"editor": "cursor"}
+    panel = {"VSCODE_AGENT_FOLDER": "/home/ada/.cursor-server"}
+    assert places.of_process(inherited | panel, 0, in_panel=True) == {"editor": "cursor"}
     assert places.of_process({"SECRET": "x"}, 0) == {}
 
 

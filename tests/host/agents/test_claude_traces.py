@@ -9,12 +9,12 @@ import pytest
 from tailbell.common import home
 from tailbell.core import events
 from tailbell.core.settings import Settings
-from tailbell.host.agents.claude import AGENT, HOOKS
+from tailbell.host.agents.claude import AGENT
 from tests.rigs.replay import rings
 
 TRACES = Path(__file__).parents[2] / "traces/claude"
 EXPECTED = json.loads((TRACES / "expected.json").read_text())
-MATCHERS = {event: matcher for event, matcher, _ in HOOKS}
+MATCHERS = {hook.name: hook.matcher for hook in AGENT.hooks}
 FRONT_ENDS = {
     "tui": {"CLAUDE_CODE_SESSION_ATTENDED": "1", "CLAUDE_CODE_ENTRYPOINT": "cli"},
     "stdio": {"CLAUDE_CODE_SESSION_ATTENDED": "1", "CLAUDE_CODE_ENTRYPOINT": "claude-vscode"},

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tailbell.common.files import Changes
-from tailbell.host.agents.claude import HOOKS
+from tailbell.host.agents.claude import AGENT
 from tailbell.host.registration.hook_commands import hook_command
 from tailbell.host.registration.hook_file import HookFile, hook_group
 
@@ -37,7 +37,7 @@ INSTALL = ("install", "--no-service", "--no-trial")
 def test_a_second_install_changes_no_byte_and_uninstall_gives_all_back(laptop, original):
     file = laptop.write(SETTINGS, original)
     before = laptop.files()
-    assert f"registered {len(HOOKS)} hooks in ~/{SETTINGS}" in laptop.run(*INSTALL).stdout
+    assert f"registered {len(AGENT.hooks)} hooks in ~/{SETTINGS}" in laptop.run(*INSTALL).stdout
     content, once = json.loads(file.read_bytes()), laptop.files()
     assert set(content["hooks"]) <= set(KNOWN_TO_2_1_160.split())
     if "lint-ledger" in original:
@@ -110,7 +110,7 @@ def test_a_read_only_file_is_refused_with_the_lines_to_paste(laptop):
     file.chmod(0o444)
     message = laptop.run(*INSTALL, status=1).stderr
     assert "read-only" in message
-    assert len(json.loads(message[message.index("{") :])["hooks"]) == len(HOOKS)
+    assert len(json.loads(message[message.index("{") :])["hooks"]) == len(AGENT.hooks)
     assert file.read_text() == "{}"
 
 
@@ -139,7 +139,7 @@ def test_hooks_of_the_bash_tailbell_and_of_an_older_version_are_replaced(laptop)
     file = laptop.write(SETTINGS, json.dumps({"hooks": hooks}))
     assert "tailbell-notify" in laptop.run(*INSTALL).stdout
     assert "tailbell-notify" not in file.read_text()
-    assert file.read_text().count("hook.sh") == len(HOOKS)
+    assert file.read_text().count("hook.sh") == len(AGENT.hooks)
     laptop.run("uninstall")
     assert json.loads(file.read_text()) == {"hooks": {"Stop": [LEDGER]}}
 

@@ -1,0 +1,132 @@
+"""What an adapter declares, and what follows from that unless it has a quirk."""
+
+from ...common import home
+from ...core import events
+from ...core.errors import TailbellError
+from ...core.events import Event
+from ...core.records import Record
+from ...core.settings import Settings
+from ..recording import project
+from . import surroundings
+from .fields import text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Final, Literal
+
+    from ...core.events import EventType
+    from ..registration.base import Registration
+    from .fields import Payload
+
+    State = Literal["", "waiting", "working", "resting"]
+
+WAITING: "Final" = "waiting"
+WORKING: "Final" = "working"
+RESTING: "Final" = "resting"
+
+IF_WAITING = "if-waiting"  # a gate: hook.sh starts Python only while some prompt is open
+
+
+class Status(Record):
+    """What an agent says of itself between hooks."""
+
+    state: "State" = ""
+    since: float = 0.0
+
+
+class Hook:
+    """One row of an agent's table, which serves both to register the hook and to read its payload."""
+
+    def __init__(
+        self, name: str, meaning: "EventType | Callable[[Payload], Event | None]", matcher: str = "", gate: str = ""
+    ) -> None:
+        self.name = name  # the agent's own
+        self.meaning = meaning  # a type of event, or a function where that depends on the payload
+        self.matcher = matcher  # the tools for which the agent is to run it
+        self.gate = gate  # what must hold for Python to be started
+
+    def read(self, payload: "Payload") -> "Event | None":
+        return Event(type=self.meaning) if isinstance(self.meaning, str) else self.meaning(payload)
+
+
+class Agent:
+    name = ""
+    label = ""
+    hooks: "tuple[Hook, ...]" = ()
+    advice = ""  # what the user must still do after `install`
+
+    # Its settings are in `subfolder` of the folder that `folder_variable` names, or else of `default_folder`.
+    folder_variable = ""
+    default_folder = "~"
+    subfolder = ""
+    hook_path = ""  # in that folder
+    other_traces: "tuple[str, ...]" = ()  # patterns under the home that show it is installed, as its folder does
+
+    sends_payload = True
+    linger_seconds = 4.0  # how long a hook may keep a batch job open, within the time limit it is registered with
+    takes_decisions = False  # whether a hook that waits can answer its permission prompts
+    question_tools: "tuple[str, ...]" = ()  # those whose prompt is a question, and no request for permission
+
+    def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
+        """The event that a payload stands for, built only from fields that are known to be harmless."""
+        name = self.hook_name(payload)
+        event = next((hook.read(payload) for hook in self.hooks if hook.name == name), None)
+        return event and self.complete(event, payload, settings, parent_pid)
+
+    def hook_name(self, payload: "Payload") -> str:
+        return text(payload, "hook_event_name")
+
+    def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
+        """Adds what every hook's event needs: its session and its process. None drops the event."""
+        return self.sign(event.but(pid=parent_pid), text(payload, "session_id"), text(payload, "cwd"))
+
+    def sign(self, event: Event, session: str, cwd: str, launched_in: str = "") -> Event:
+        """Says whose event it is."""
+        if not session:
+            raise TailbellError(f"a payload from {self.label} names no session")
+        event.agent, event.session = self.name, session
+        if event.type != events.ANSWERED:  # the commonest event, and never the cause of a notice
+            event.label, event.place = self.label, surroundings.place()
+            event.project, event.folder = project.locate(cwd, launched_in)
+        return event
+
+    def status(self, event: Event) -> "Status | None":
+        """The state of the event's session right now, if the agent publishes it."""
+        return None
+
+    def seconds_to_linger(self, event: Event) -> float:
+        """How long the event's hook may wait for its pushes to go out, if it is a batch job's last."""
+        return self.linger_seconds
+
+    def decision(self, is_allowed: bool, reason: str) -> "Payload":
+        """What a waiting hook prints to answer a prompt. `reason` explains a refusal to the agent."""
+        raise NotImplementedError
+
+    def folder(self) -> str:
+        path = home.ENVIRON.get(self.folder_variable) or self.default_folder
+        if path == "~" or path.startswith("~/"):
+            path = home.USER + path[1:]
+        return f"{path}/{self.subfolder}" if self.subfolder else path
+
+    def hook_file(self) -> str:
+        """Where its hooks are registered."""
+        return f"{self.folder()}/{self.hook_path}"
+
+    def traces(self) -> "list[str]":
+        """Patterns of paths, any of which shows that the agent is installed."""
+        return [self.folder(), *(f"{home.USER}/{path}" for path in self.other_traces)]
+
+    def registration(self) -> "Registration":
+        """What puts `hooks` into `hook_file`. It imports what it needs itself, which the hook is thus spared."""
+        raise NotImplementedError
+
+    def hook_groups(self, command: "Callable[[str, str], str]", **options: object) -> "dict[str, Payload]":
+        """`hooks` in the shape that Claude Code introduced. `command` is given the agent's name and the gate."""
+        from ..registration.hook_file import hook_group
+
+        return {hook.name: hook_group(command(self.name, hook.gate), hook.matcher, **options) for hook in self.hooks}
+
+    def obstacles(self) -> "list[str]":
+        """What keeps registered hooks from running, each with its fix."""
+        return []
