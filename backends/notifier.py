@@ -10,10 +10,10 @@ def _for_this_system() -> type[Backend]:
 
         return App
     if systems.current() == systems.WINDOWS:
-        from .toast import Toast
+        from .windows.toast import Toast
 
         return Toast
-    from .dbus import Daemon
+    from .linux.daemon import Daemon
 
     return Daemon
 

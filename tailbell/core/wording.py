@@ -29,6 +29,8 @@ _PHRASES = {
     "info count": ("{} messages", "{} 条消息"),
     "error count": ("{} failed", "{} 个出错"),
     "more": ("and {} more", "及另外 {} 个"),
+    "also waiting": ("Also waiting: {}", "也在等你：{}"),
+    "go there": ("Go there", "前往"),
     "no link": ("No link to {}", "与 {} 的连接已断开"),
     "mend link": ("Its agents cannot ring. Run: {}", "那里的代理无法提醒你。请运行：{}"),
 }
@@ -126,10 +128,15 @@ class Wording:
         counts = [(f"{kind} count", kinds.count(kind)) for kind in (events.DONE, events.ERROR, events.INFO)]
         # Projects with an error come first, so that they are among those named.
         ranked = sorted(members, key=lambda member: member.kind != events.ERROR)
-        projects = list({plain(member.project or member.host, _MAX_NAME): None for member in ranked})
-        if len(projects) > _NAMED_PROJECTS:
-            projects[_NAMED_PROJECTS:] = [self._say("more", len(projects) - _NAMED_PROJECTS)]
-        return Banner(notice, ", ".join(self._say(*count) for count in counts if count[1]), ", ".join(projects))
+        return Banner(notice, ", ".join(self._say(*count) for count in counts if count[1]), self._projects(ranked))
+
+    def also_waiting(self, prompts: "list[Notice]") -> str:
+        """Names the prompts whose own banners the desktop keeps out of sight."""
+        return self._say("also waiting", self._projects(prompts))
+
+    def go_there(self) -> str:
+        """The label of a click, where a desktop draws that as a button."""
+        return self._say("go there")
 
     def outage(self, notice: Notice) -> Banner:
         """For a notice whose `text` is the command that mends the link."""
@@ -141,6 +148,12 @@ class Wording:
             if whole >= large:
                 return self._say(phrase, whole // large, whole % large // small)
         return self._say("seconds", whole)
+
+    def _projects(self, notices: "list[Notice]") -> str:
+        projects = list({plain(notice.project or notice.host, _MAX_NAME): None for notice in notices})
+        if len(projects) > _NAMED_PROJECTS:
+            projects[_NAMED_PROJECTS:] = [self._say("more", len(projects) - _NAMED_PROJECTS)]
+        return ", ".join(projects)
 
     def _reason(self, reason: str) -> str:
         """A code, perhaps with a number: "rate_limit", "exit=3", "job_failed=2"."""

@@ -16,7 +16,7 @@ from tailbell.core.settings import Settings
 from tailbell.desk import systems
 from tailbell.desk.backend import DEADLINE_SECONDS, HungError
 
-from .windows import WindowsBackend, tag
+from .base import WindowsBackend, tag
 
 _MAX_TITLE, _MAX_BODY = 63, 255
 _STAY_SECONDS = 30.0  # a prompt's stays until it is withdrawn

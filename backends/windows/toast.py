@@ -12,8 +12,8 @@ from tailbell.core.outlet import Banner
 from tailbell.core.settings import Settings
 from tailbell.desk.screen import sound
 
-from . import notifier_calls
-from .windows import WindowsBackend, tag
+from .. import notifier_calls
+from .base import WindowsBackend, tag
 
 _APP = "tailbell"
 _APP_KEY = rf"SOFTWARE\Classes\AppUserModelId\{_APP}"  # the library writes it

@@ -17,7 +17,7 @@ from tailbell.desk.backend import Backend
 from tailbell.desk.screen import sound
 from tailbell.desk.screen.tools import Call
 
-from . import notifier_calls
+from .. import notifier_calls
 
 _NAME, _PATH = "org.freedesktop.Notifications", "/org/freedesktop/Notifications"
 _FIX = "Start one, such as dunst or mako, or set TAILBELL_RENDERER=console"

@@ -7,7 +7,7 @@ from tailbell.core.outlet import Banner
 from tailbell.desk.backend import Backend
 from tailbell.desk.screen import sound, tools
 
-from .windows import tag
+from .base import tag
 
 _DEADLINE_SECONDS = 15.0  # PowerShell starts slowly
 _PRELUDE = r"""

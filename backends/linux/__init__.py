@@ -1,0 +1,1 @@
+"""The backend for Linux: the notification daemon of the desktop, over D-Bus."""

@@ -1,0 +1,1 @@
+"""The backends for Windows and WSL."""
