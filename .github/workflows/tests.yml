@@ -26,6 +26,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the upgrade test installs the last release from the history
       - run: apt-get update && apt-get install -y --no-install-recommends python3-venv procps
       - uses: mamba-org/setup-micromamba@v2
         with:

@@ -13,6 +13,7 @@ from ..core.tracker import Tracker
 from .jobs.poller import JobPoller
 from .journal.reader import Reader
 from .link import presence, visibility
+from .link.orphans import Orphans
 from .workers.lost_sessions import LostSessions
 
 TYPE_CHECKING = False
@@ -31,6 +32,7 @@ class Follower:
         self._desk = desk
         self._jobs = JobPoller()
         self._lost = LostSessions()
+        self._orphans = Orphans()
         self._report = presence.Report()
         self._visibility = visibility.Visibility()
         self._looked_at = self._next_due = 0.0
@@ -49,7 +51,9 @@ class Follower:
             changed = True
             self._tracker.feed(event, event.time if after_gap and event.time < now else now)
             self._jobs.feed(event)
+            self._orphans.feed(event)
         changed |= self._lost.end_the_lost(self._tracker)
+        self._orphans.look_after(self._tracker)
         self._jobs.tend()
         self._looked_at = time.time()
         if not (self._visibility.changed(self.latest) or changed):

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import sys
+import time
 from pathlib import Path
 
 from ... import __version__
@@ -17,6 +18,10 @@ from . import bundle
 _PACKAGE = Path(__file__).resolve().parents[2]
 _HOST_SIDE = ("core", "common", "channels", "host")
 _VERSION_FILE = "tailbell/__init__.py"
+_HOOK_SCRIPT_SOURCE = "tailbell/host/hook.sh"
+SPARE = home.ROOT + "/spare"  # what hooks run while the library is rewritten
+_RUN_THE_SPARE = 'set -- "$1" "${2-}" "$HOME/.tailbell/spare"\n'
+_HOOK_IMPORTS_SECONDS = 1.0
 LAUNCHER = home.USER + "/.local/bin/tailbell"
 _LAUNCHER_TEXT = f"""\
 #!/bin/sh
@@ -59,11 +64,12 @@ def copy(changes: Changes) -> bool:
         home.make_folder(home.LIBRARY)
         os.chmod(home.ROOT, 0o700)
     outdated = [name for name in wanted if files.read_text(f"{home.LIBRARY}/{name}") != wanted[name]]
-    if outdated and not changes.dry_run:
+    if outdated and not changes.dry_run and os.path.exists(home.HOOK_SCRIPT):
+        _divert_hooks(wanted)
         shutil.rmtree(bundle.FOLDER, ignore_errors=True)
-    # Hooks run meanwhile, so nothing goes before all has come. The version is last: a copy cut short is then redone.
+    # The version is last, so that a copy that was cut short is redone.
     changed = [changes.write(f"{home.LIBRARY}/{name}", wanted[name]) for name in outdated if name != _VERSION_FILE]
-    changed.append(changes.write(home.HOOK_SCRIPT, wanted["tailbell/host/hook.sh"]))
+    changed.append(changes.write(home.HOOK_SCRIPT, wanted[_HOOK_SCRIPT_SOURCE]))
     for path in Path(home.LIBRARY).glob("**/*.py"):
         if path.relative_to(home.LIBRARY).as_posix() not in wanted:
             changed.append(changes.remove(str(path)))
@@ -75,6 +81,19 @@ def copy(changes: Changes) -> bool:
     if not changes.dry_run:  # if this fails, hooks are only slower
         programs.output(*pythons.command(bundle.make, recorded_python(), home.LIBRARY), seconds=60)
     return any(changed)
+
+
+def _divert_hooks(wanted: "dict[str, str]") -> None:
+    """Has hooks run a whole spare copy, since one that imported from two versions at once would lose its event.
+
+    The spare stays afterwards, for the workers that those hooks have started.
+    """
+    if not (files.read_text(home.HOOK_SCRIPT) or "").startswith(_RUN_THE_SPARE):
+        shutil.rmtree(SPARE, ignore_errors=True)
+    for name, text in wanted.items():
+        Changes().write(f"{SPARE}/{name}", text)
+    files.write_text(home.HOOK_SCRIPT, _RUN_THE_SPARE + wanted[_HOOK_SCRIPT_SOURCE])
+    time.sleep(_HOOK_IMPORTS_SECONDS)  # for those that had begun
 
 
 def recorded_python() -> str:
