@@ -20,5 +20,8 @@ class Console(Backend):
         print(f"{time.strftime('%H:%M:%S')}  {banner.title}\n          {banner.body}{bell}", flush=True)
         return banner.title
 
+    def redraw(self, handle: str, banner: Banner) -> str:
+        return self.show(banner)
+
     def withdraw(self, handle: str) -> None:
         print(f"{time.strftime('%H:%M:%S')}  withdrawn: {handle}", flush=True)

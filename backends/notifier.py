@@ -1,4 +1,4 @@
-"""The backend `desktop-notifier`. That library needs different help on each system."""
+"""The backend `desktop-notifier`: the native banners of whichever system this is."""
 
 from tailbell.desk import systems
 from tailbell.desk.backend import Backend
@@ -6,7 +6,7 @@ from tailbell.desk.backend import Backend
 
 def _for_this_system() -> type[Backend]:
     if systems.current() == systems.MACOS:
-        from .mac.app import App
+        from .mac.app.backend import App
 
         return App
     if systems.current() == systems.WINDOWS:

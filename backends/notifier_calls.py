@@ -1,40 +1,15 @@
-"""Calling the desktop-notifier library, which is asynchronous and only logs its failures."""
+"""Calling the desktop-notifier library, which only logs its failures."""
 
 import asyncio
 import logging
-import threading
-from collections.abc import Awaitable, Coroutine
-from typing import Any, TypeVar
+from collections.abc import Awaitable
 
-from desktop_notifier import Urgency
-
-from tailbell.core import events
 from tailbell.core.errors import UndeliveredError
-from tailbell.core.notices import Notice
-from tailbell.desk.backend import DEADLINE_SECONDS, HungError
-
-T = TypeVar("T")
 
 
-class Loop:
-    """An event loop in a thread of its own, on which clicks arrive too."""
-
-    def __init__(self, peer: str) -> None:
-        self._peer = peer
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
-
-    def call(self, coroutine: Coroutine[Any, Any, T], seconds: float = DEADLINE_SECONDS) -> T:
-        future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
-        try:
-            return future.result(seconds)
-        except TimeoutError:
-            future.cancel()
-            raise HungError(self._peer, seconds) from None
-
-
-def urgency(notice: Notice) -> Urgency:
-    return Urgency.Critical if notice.kind in events.PROMPT_KINDS else Urgency.Normal
+def prepare_import() -> None:
+    """Lets the library load on Python 3.16, which has no event loop policies. It makes one, and never uses it."""
+    vars(asyncio).setdefault("DefaultEventLoopPolicy", object)
 
 
 async def checked(sending: Awaitable[object]) -> None:
@@ -46,7 +21,11 @@ async def checked(sending: Awaitable[object]) -> None:
     finally:
         logger.removeHandler(warnings)
     if warnings.first:
-        raise UndeliveredError(f"the system refused it: {warnings.first}")
+        raise RefusedError(f"the system refused it: {warnings.first}")
+
+
+class RefusedError(UndeliveredError):
+    """The system answered a call of the library's with an error."""
 
 
 class _Warnings(logging.Handler):

@@ -18,6 +18,12 @@ from .base import MacBackend, notice_id
 PIPE = paths.STATE / "clicks"
 
 
+def report(token: str) -> None:
+    """Reports a click. With no listener, nothing comes of it."""
+    with contextlib.suppress(FileNotFoundError), open(PIPE, "r+b", buffering=0) as pipe:
+        pipe.write(token.encode() + b"\n")
+
+
 class ClickedThroughPipe(MacBackend):
     def __init__(self, settings: Settings, on_click: Callable[[str], None]) -> None:
         super().__init__(settings, on_click)

@@ -49,19 +49,23 @@ function M.probe()
   return "ready"
 end
 
-function M.withdraw(token)
+-- Returns the place that the alert had in the stack, if it was there.
+local function remove(token)
   for index, alert in ipairs(state.alerts) do
     if alert.token == token then
       alert.canvas:hide()
       table.remove(state.alerts, index)
-      break
+      return index
     end
   end
+end
+
+function M.withdraw(token)
+  remove(token)
   arrange()
 end
 
-function M.show(token, title, body, urgency, pipe_path)
-  M.withdraw(token)
+local function insert(index, token, title, body, urgency, pipe_path)
   local canvas = hs.canvas.new({ x = 0, y = 0, w = WIDTH, h = HEIGHT })
   canvas:appendElements({
     {
@@ -83,9 +87,21 @@ function M.show(token, title, body, urgency, pipe_path)
     end
     M.withdraw(token)
   end)
-  table.insert(state.alerts, { token = token, canvas = canvas })
+  table.insert(state.alerts, index, { token = token, canvas = canvas })
   arrange()
   canvas:show()
+end
+
+function M.show(token, ...)
+  remove(token)
+  insert(#state.alerts + 1, token, ...)
+end
+
+function M.redraw(old_token, ...)
+  local index = remove(old_token)
+  if index then
+    insert(index, ...)
+  end
 end
 
 return M

@@ -6,9 +6,9 @@ from tailbell.core import events
 from tailbell.core.errors import UndeliveredError
 from tailbell.core.outlet import Banner
 from tailbell.desk.backend import HungError
-from tailbell.desk.screen import sound, tools
+from tailbell.desk.screen import tools
 
-from .base import sound_file, token
+from .base import token
 from .clicks import PIPE, ClickedThroughPipe
 
 _SCRIPT = Path(__file__).with_suffix(".lua")
@@ -16,21 +16,30 @@ _FIX = 'Start Hammerspoon, with require("hs.ipc") in ~/.hammerspoon/init.lua'
 
 
 class Hammerspoon(ClickedThroughPipe):
+    def open_settings(self) -> None:
+        """Opens nothing, since macOS has no say in its alerts."""
+
     def probe(self) -> None:
         _call("probe")
 
     def show(self, banner: Banner) -> str:
         if self.is_do_not_disturb():
             raise UndeliveredError("a Focus is on, which its alerts would ignore")
-        handle = token(banner.notice)
-        is_urgent = banner.notice.kind in events.PROMPT_KINDS or banner.notice.kind == events.ERROR
-        _call("show", handle, banner.title, banner.body, "urgent" if is_urgent else "normal", str(PIPE))
-        if (name := sound.chosen(self.settings, banner.notice)) and (file := sound_file(name)):
-            sound.play([tools.Call(["afplay", str(file)])])
-        return handle
+        _call("show", *_arguments(banner))
+        self.play_sound(banner.notice)
+        return token(banner.notice)
+
+    def redraw(self, handle: str, banner: Banner) -> str:
+        _call("redraw", handle, *_arguments(banner))
+        return token(banner.notice)
 
     def withdraw(self, handle: str) -> None:
         _call("withdraw", handle)
+
+
+def _arguments(banner: Banner) -> list[str]:
+    is_urgent = banner.notice.kind in events.PROMPT_KINDS or banner.notice.kind == events.ERROR
+    return [token(banner.notice), banner.title, banner.body, "urgent" if is_urgent else "normal", str(PIPE)]
 
 
 def _call(function: str, *arguments: str) -> None:

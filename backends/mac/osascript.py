@@ -1,25 +1,30 @@
 """AppleScript's notifications. Every Mac has them, but they cannot be withdrawn and a click opens Script Editor."""
 
 from tailbell.core.outlet import Banner
-from tailbell.desk.screen import sound, tools
+from tailbell.desk.screen import tools
 
-from .base import MacBackend
+from .base import MacBackend, remedy_for
 
-_DISPLAY = "display notification (item 2 of argv) with title (item 1 of argv)"
+DISPLAY = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
 
 
 class Osascript(MacBackend):
+    bundle_id = "com.apple.ScriptEditor2"
+    remedy = (
+        f'{remedy_for("Script Editor")}. If it is not listed, run this once in Script Editor: display notification "Hi"'
+    )
+
     def probe(self) -> None:
         _run("return")
 
     def show(self, banner: Banner) -> str:
-        if name := sound.chosen(self.settings, banner.notice):
-            _run(f"{_DISPLAY} sound name (item 3 of argv)", banner.title, banner.body, name)
-        else:
-            _run(_DISPLAY, banner.title, banner.body)
+        _run(DISPLAY, banner.title, banner.body)
+        self.play_sound(banner.notice)
         return ""
 
+    def doubt(self, handle: str) -> str:
+        return "osascript reports success even when macOS drops the banner"
 
-def _run(statement: str, *arguments: str) -> None:
-    program = tools.find("osascript", "It is part of macOS, in /usr/bin")
-    tools.Call([program, "-e", "on run argv", "-e", statement, "-e", "end run", "--", *arguments]).run()
+
+def _run(script: str, *arguments: str) -> None:
+    tools.Call([tools.find("osascript", "It is part of macOS, in /usr/bin"), "-e", script, "--", *arguments]).run()

@@ -1,6 +1,7 @@
 """Windows: a balloon at the tray, through plyer. It needs no WinRT."""
 
 import atexit
+import contextlib
 import ctypes
 import sys
 import threading
@@ -11,10 +12,12 @@ from typing import Any
 
 from tailbell.core import events
 from tailbell.core.errors import UndeliveredError
+from tailbell.core.notices import Notice
 from tailbell.core.outlet import Banner
 from tailbell.core.settings import Settings
 from tailbell.desk import systems
 from tailbell.desk.backend import DEADLINE_SECONDS, HungError
+from tailbell.desk.screen import sound
 
 from .base import WindowsBackend, tag
 
@@ -42,15 +45,28 @@ class Balloon(WindowsBackend):
         except Exception as error:
             self.withdraw(handle)
             raise HungError("the tray") if isinstance(error, TimeoutError) else UndeliveredError(error) from None
+        self._play_sound(banner.notice)
         return handle
 
+    def doubt(self, handle: str) -> str:
+        return "Windows does not say whether it drew a balloon, and hides them while notifications are off"
+
     def withdraw(self, handle: str) -> None:
-        """An earlier process's balloon ended with it."""
+        """Ends the balloon. An earlier process's ended with that process."""
         if end := self._ends.pop(handle, None):
             end.set()
 
+    def _play_sound(self, notice: Notice) -> None:
+        """Plays the sound that a toast would, since a hidden balloon makes none."""
+        name = sound.windows_event(self.settings, notice)
+        if sys.platform == "win32" and name and self.may_be_heard():
+            import winsound
+
+            with contextlib.suppress(RuntimeError):  # there is no sound device
+                winsound.PlaySound(name, winsound.SND_ALIAS | winsound.SND_ASYNC)
+
     def _hold(self, banner: Banner, shown: Future[None], end: threading.Event) -> None:
-        """A balloon lasts as long as the thread that made its window."""
+        """Shows a balloon and waits, since it lasts as long as the thread that made its window."""
         try:
             tip: Any = self._new_tip(
                 _cut(banner.title, _MAX_TITLE), _cut(banner.body, _MAX_BODY), "tailbell", timeout=0
@@ -67,12 +83,12 @@ class Balloon(WindowsBackend):
 
 
 def _cut(text: str, units: int) -> str:
-    """Windows counts in UTF-16, and shows no balloon whose text is empty."""
+    """Fits text to a limit in UTF-16 units. Windows shows no balloon whose text is empty."""
     return text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore") or " "
 
 
 def _answer_messages() -> None:
-    """A window that does not would hold up every program that broadcasts one."""
+    """Answers the window's messages, or it would hold up every program that broadcasts one."""
     if sys.platform == "win32":
         from ctypes import wintypes
 

@@ -1,7 +1,9 @@
 """What the backends for Windows share."""
 
+import contextlib
 import ctypes
 import hashlib
+import os
 import sys
 
 from tailbell.core.notices import Notice
@@ -11,6 +13,13 @@ _BUSY, _FULL_SCREEN_GAME, _PRESENTING, _QUIET_TIME = 2, 3, 4, 6
 
 
 class WindowsBackend(Backend):
+    remedy = "In Settings > System > Notifications, turn notifications on, and Do not disturb off"
+
+    def open_settings(self) -> None:
+        if sys.platform == "win32":
+            with contextlib.suppress(OSError):
+                os.startfile("ms-settings:notifications")
+
     def is_do_not_disturb(self) -> bool:
         state = ctypes.c_int()
         if sys.platform == "win32":

@@ -4,10 +4,10 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from tailbell.core import events
 from tailbell.core.outlet import Banner
-from tailbell.desk.backend import Backend
 from tailbell.desk.screen import sound, tools
 
-from .base import tag
+from ..replacing import Replacing
+from .base import WindowsBackend, tag
 
 _DEADLINE_SECONDS = 15.0  # PowerShell starts slowly
 _PRELUDE = r"""
@@ -31,10 +31,13 @@ $toast.Tag = $env:TOAST_TAG
 $toast.Group = 'tailbell'
 $notifier.Show($toast)
 """
+_LIST = "$manager::History.GetHistory($app) | ForEach-Object { $_.Tag }"
 _WITHDRAW = "$manager::History.Remove($env:TOAST_TAG, 'tailbell', $app)"
 
 
-class WslToast(Backend):
+class WslToast(Replacing):
+    remedy = WindowsBackend.remedy
+
     def probe(self) -> None:
         _run(_PROBE)
 
@@ -48,10 +51,13 @@ class WslToast(Backend):
         _run(_PROBE + _SHOW, xml=tostring(toast).decode("ascii"), tag=tag(banner.notice))
         return tag(banner.notice)
 
+    def is_up(self, handle: str) -> bool:
+        return handle in _run(_LIST).split()
+
     def withdraw(self, handle: str) -> None:
         _run(_WITHDRAW, tag=handle)
 
 
-def _run(script: str, **values: str) -> None:
+def _run(script: str, **values: str) -> str:
     tools.find("powershell.exe", "Turn on interop and appendWindowsPath in /etc/wsl.conf")
-    tools.powershell(_PRELUDE + script, **values).run(_DEADLINE_SECONDS)
+    return tools.powershell(_PRELUDE + script, **values).run(_DEADLINE_SECONDS)

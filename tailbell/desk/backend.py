@@ -16,12 +16,21 @@ class HungError(UndeliveredError):
 
 
 class Backend(Outlet):
-    """One way of drawing a banner, with its sound. The listener waits for each call, so each has a deadline."""
+    """One way of drawing a banner, with its sound. Later banners wait for each call, so each has a deadline.
+
+    `redraw` always gets a silent notice, and no banner has more buttons than `max_buttons` allows.
+    """
+
+    remedy = ""  # what to try, for a person who does not see its banners
 
     def __init__(self, settings: Settings, on_click: Callable[[str], None]) -> None:
-        """`on_click` takes the notice's id, from any thread. `settings` changes as the config file does."""
+        """`on_click` takes the notice's id, and `on_press` that and the button's key. Any thread may call them.
+
+        `settings` changes as the config file does. `on_press` is set once the backend is made.
+        """
         self.settings = settings
         self.on_click = on_click
+        self.on_press: Callable[[str, str], None] = lambda notice_id, key: None
 
     @classmethod
     def install(cls, changes: Changes) -> None:
@@ -41,8 +50,15 @@ class Backend(Outlet):
     def probe(self) -> None:
         """Raises what `show` would, and shows nothing."""
 
+    def advice(self) -> list[str]:
+        """Names the system's settings that make its banners easy to miss, each with the fix."""
+        return []
+
+    def open_settings(self) -> None:
+        """Opens the system's settings for notifications."""
+
     def is_do_not_disturb(self) -> bool:
-        """False if that cannot be told."""
+        """Whether Do Not Disturb is on. False if that cannot be told."""
         return False
 
     def may_be_heard(self) -> bool:

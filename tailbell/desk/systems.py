@@ -4,6 +4,7 @@ import os
 import platform
 
 MACOS, LINUX, WINDOWS, WSL = "macOS", "Linux", "Windows", "WSL"
+BUNDLE_ID = "io.github.tailbell"  # by which macOS knows Tailbell.app
 
 
 def current() -> str:

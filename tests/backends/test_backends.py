@@ -5,6 +5,7 @@ import os
 import signal
 from importlib.metadata import entry_points
 
+import psutil
 import pytest
 
 from tailbell.core import events
@@ -31,8 +32,8 @@ class Stage:
     """A backend, and the system that it draws on. The flags say what that system lets it do."""
 
     name = program = ""
-    withdraws = outlives = clicks = sounds = can_fail = True
-    marks_urgency = False
+    withdraws = redraws = outlives = clicks = sounds = can_fail = is_confirmed = True
+    marks_urgency = has_buttons = False
 
     def __init__(self, machine):
         self.machine = machine
@@ -53,9 +54,16 @@ class Stage:
         return [each["urgent"] for each in self.centre.notes("given")]
 
     def click(self):
-        name = self.centre.notes("given")[-1]["name"]
-        self.centre.set(f"clicked {name}")
-        self.centre.remove(name)
+        self.centre.click(self.centre.notes("given")[-1]["name"])
+
+    def labels(self):
+        return [each["label"] for each in self.centre.notes("given")[-1].get("buttons", [])]
+
+    def press(self, label):
+        self.centre.click(self.centre.notes("given")[-1]["name"], self.labels().index(label))
+
+    def close_by_hand(self):
+        self.centre.remove(self.centre.notes("given")[-1]["name"])
 
     def set_broken(self, broken):
         self.centre.set(f"{self.program or self.name} refuses", broken)
@@ -76,6 +84,7 @@ class PlaysItself:
 
 class App(Stage):
     name = "desktop-notifier"
+    has_buttons = True
 
     def set_up(self):
         self.centre = screens.mac(self.machine, "codesign")
@@ -90,13 +99,26 @@ class TerminalNotifier(MacStage):
         self.machine.execute("sh", "-c", self.centre.notes("given")[-1]["run"])
 
 
-class Osascript(MacStage):
+class TerminalNotifier2(PlaysItself, TerminalNotifier):
+    is_confirmed = False
+
+    def set_up(self):
+        super().set_up()
+        self.centre.set("terminal-notifier 2")
+
+
+class Osascript(PlaysItself, MacStage):
     name = "osascript"
-    withdraws = outlives = clicks = False
+    withdraws = redraws = outlives = clicks = is_confirmed = False
 
 
-class Alerter(MacStage):
+class Alerter(PlaysItself, MacStage):
     name = "alerter"
+    has_buttons, is_confirmed = True, False
+
+    def close_by_hand(self):
+        super().close_by_hand()
+        until(lambda: not psutil.pid_exists(self.centre.notes("given")[-1]["pid"]))
 
 
 class Hammerspoon(PlaysItself, Stage):
@@ -109,13 +131,16 @@ class Hammerspoon(PlaysItself, Stage):
     def click(self):
         self.lua("click(#canvases, 100, 40)")
 
+    def close_by_hand(self):
+        self.lua("click(#canvases, canvases[1].frame.w - 10, 10)")
+
     def lua(self, code):
         assert self.machine.execute("hs", "-a", "-q", "-c", code).stderr == ""
 
 
 class Toast(Stage):
     name = "desktop-notifier"
-    marks_urgency = True
+    marks_urgency = has_buttons = True
 
     def set_up(self):
         self.centre = screens.stand_ins(self.machine, pretend="Windows")
@@ -124,7 +149,7 @@ class Toast(Stage):
 
 class Balloon(Stage):
     name = "plyer"
-    outlives = clicks = sounds = False
+    outlives = redraws = clicks = sounds = is_confirmed = False
 
     def set_up(self):
         self.centre = screens.stand_ins(self.machine, pretend="Windows")
@@ -145,7 +170,7 @@ class Wsl(Stage):
 
 class Dunst(PlaysItself, Stage):
     name = "desktop-notifier"
-    marks_urgency = True
+    marks_urgency = has_buttons = True
 
     def set_up(self):
         programs.debian("ogginfo", "vorbis-tools", "sound-theme-freedesktop")  # for the theme, which has no program
@@ -165,6 +190,15 @@ class Dunst(PlaysItself, Stage):
     def click(self):
         self.desktop.click()
 
+    def labels(self):
+        return [label for label in self.desktop.labels() if label != "Go there"]
+
+    def press(self, label):
+        self.desktop.press(label)
+
+    def close_by_hand(self):
+        self.desktop.control("close")
+
     def set_broken(self, broken):
         self.desktop.stop_daemon() if broken else self.desktop.start_daemon()
 
@@ -174,7 +208,7 @@ class Dunst(PlaysItself, Stage):
 
 class Console(Stage):
     name = "console"
-    outlives = clicks = sounds = can_fail = False
+    outlives = redraws = clicks = sounds = can_fail = False
 
     def set_up(self):
         pass
@@ -188,7 +222,19 @@ class Console(Stage):
         return (len(self.screen.printed) - withdrawn) // 2 - withdrawn
 
 
-STAGES = [App, TerminalNotifier, Osascript, Alerter, Hammerspoon, Toast, Balloon, Wsl, Dunst, Console]
+STAGES = [
+    App,
+    TerminalNotifier,
+    TerminalNotifier2,
+    Osascript,
+    Alerter,
+    Hammerspoon,
+    Toast,
+    Balloon,
+    Wsl,
+    Dunst,
+    Console,
+]
 
 
 def stages(ability="name"):
@@ -254,6 +300,59 @@ def test_a_click_reports_the_notice(stage):
     stage.click()
     assert until(lambda: stage.screen.clicks) == ["it's; touch pwned"]
     assert not (stage.machine.home / "pwned").exists()
+
+
+@stages("redraws")
+def test_a_redraw_replaces_the_banner_in_silence_and_brings_back_none_that_was_closed(stage):
+    stage.machine.configure(voice=1)
+    handle = stage.screen.show("asks for Bash", "first", id="first", kind="permission", silent=True)
+    for notice_id in ("first", "second"):
+        handle = stage.screen.redraw(handle, "asks for Edit", notice_id, id=notice_id, kind="permission")
+        until(lambda now=notice_id: stage.given()[-1] == ("asks for Edit", now) and stage.count() == 1)
+    stage.screen.call("withdraw", handle)
+    until(lambda: stage.count() == 0)
+
+    handle = stage.screen.show("closed", silent=True)
+    until(lambda: stage.count() == 1 and stage.given()[-1][0] == "closed")
+    stage.close_by_hand()
+    until(lambda: stage.count() == 0)
+    stage.screen.redraw(handle, "back again")
+    stage.screen.finish()
+    assert (stage.count(), stage.given()[-1][0]) == (0, "closed")
+    assert (stage.heard(), stage.centre.notes("spoken")) == ([], [])
+
+
+@pytest.mark.parametrize("stage", [Osascript, Balloon], indirect=True)
+def test_a_backend_that_cannot_redraw_shows_nothing_more(stage):
+    handle = stage.screen.show("first", "")
+    assert stage.screen.redraw(handle, "second", "") == handle
+    assert [title for title, _ in stage.given()] == ["first"]
+
+
+@stages("has_buttons")
+def test_a_press_reports_the_notice_and_the_key_that_the_banner_has_now(stage):
+    assert stage.screen.call("max_buttons") >= 3
+    handle = stage.screen.show(id="old", kind="permission", buttons={"yes 1": "Allow", "no 1": "Deny"})
+    stage.screen.redraw(handle, id="new", kind="permission", buttons={"default": "Allow", "no, [2] <&>": "Deny"})
+    until(lambda: len(stage.given()) == 2 and stage.count() == 1)
+    assert sorted(stage.labels()) == ["Allow", "Deny"]
+    stage.press("Deny")
+    assert until(lambda: stage.screen.presses) == [("new", "no, [2] <&>")]
+
+    stage.screen.show(id="alone", kind="question", buttons={"default": "-雨 & <b>"})
+    until(lambda: len(stage.given()) == 3)
+    stage.press("-雨 & <b>")
+    until(lambda: len(stage.screen.presses) == 2)
+    assert (stage.screen.presses[1], stage.screen.clicks) == (("alone", "default"), [])
+
+
+@stages("can_fail")
+def test_a_banner_has_all_of_its_buttons_or_none_and_a_doubt_is_told(stage):
+    most = stage.screen.call("max_buttons")
+    handle = stage.screen.show(buttons={str(key): f"Option {key}" for key in range(most + 1)})
+    until(stage.given)
+    assert (bool(most), stage.labels()) == (stage.has_buttons, [])
+    assert bool(stage.screen.call("doubt", handle)) != stage.is_confirmed
 
 
 @stages("sounds")

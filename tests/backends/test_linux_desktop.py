@@ -181,14 +181,19 @@ def test_a_player_that_fails_is_replaced_and_one_that_hangs_holds_up_nothing(lap
 
 
 @pytest.mark.parametrize("banners_on", ["true", "false"])
-def test_a_daemon_like_gnomes_plays_the_sound_and_gets_nothing_critical_when_quiet(laptop, banners_on):
+def test_a_daemon_like_cinnamons_plays_the_sound_and_gets_nothing_critical_when_quiet(laptop, banners_on):
     centre = with_sounds(laptop, "pw-play")
     laptop.script("gsettings", f"#!/bin/sh\necho {banners_on}\n")
     start_daemon_stand_in(laptop, centre)
     screen = RemoteScreen(laptop)
     screen.show("title", "a < b", kind="permission")
     screen.finish()
-    hints = {"urgency": 2, "sound-name": "dialog-warning"} if banners_on == "true" else {"urgency": 1}
+    hints = (
+        {"urgency": 2, "sound-name": "dialog-warning"}
+        if banners_on == "true"
+        else {"urgency": 1, "suppress-sound": True}
+    )
+    hints["desktop-entry"] = "io.github.tailbell"
     assert centre.notes("notified") == [{"body": "a < b", "hints": hints, "timeout": 0}]
     assert played(centre) == []
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 from . import programs
@@ -22,6 +23,7 @@ frame_width = 1
 icon_position = off
 show_indicators = no
 stack_duplicates = false
+dmenu = {menu}
 mouse_left_click = do_action, close_current
 [urgency_normal]
 background = "#f4f4f6"
@@ -33,6 +35,11 @@ background = "#fff4e0"
 foreground = "#1d1d1f"
 frame_color = "#e09020"
 timeout = 0
+"""
+_MENU = """#!/bin/sh
+PATH=/usr/bin:/bin; cd {root}; cat >offered
+[ -e choice ] && grep -F -m1 -f choice offered && rm choice
+mv offered menu
 """
 
 
@@ -67,7 +74,8 @@ class Desktop:
             machine.provide(programs.debian(program, "coreutils"))
 
         start_display(machine, size)
-        (machine.root / "dunstrc").write_text(_DUNST_CONFIG)
+        machine.script("dunst-menu", _MENU.format(root=machine.root))
+        (machine.root / "dunstrc").write_text(_DUNST_CONFIG.format(menu=machine.bin / "dunst-menu"))
         self.bus = start_bus(machine)
         self.start_daemon()
 
@@ -97,10 +105,21 @@ class Desktop:
         return self.given("summary")
 
     def click(self):
-        """With the mouse, on the topmost banner."""
+        """Clicks the topmost banner with the mouse."""
         xdotool = programs.debian("xdotool")
         window = until(lambda: self.machine.execute(xdotool, "search", "--onlyvisible", "--class", "Dunst").stdout)
         self.machine.execute(xdotool, "mousemove", "--window", window.strip(), "60", "20", "click", "1")
+
+    def labels(self):
+        """The actions of the banners that are up, as dunst's menu offers them."""
+        (menu := self.machine.root / "menu").unlink(missing_ok=True)
+        until(lambda: menu.exists() or self.control("context"))  # it opens none while the last is still closing
+        return re.findall(r"^#(.*?) \(", menu.read_text(), re.MULTILINE)
+
+    def press(self, label):
+        """Presses a button, which dunst offers in a menu. The first banner that has it gets the press."""
+        (self.machine.root / "choice").write_text(f"#{label} (")
+        until(lambda: not (self.machine.root / "choice").exists() or self.control("context"))
 
     def closed(self):
         """The banners that are gone, latest first."""

@@ -15,7 +15,7 @@ _DRIVER = """
 import json, os, sys
 from tailbell.core.errors import UndeliveredError
 from tailbell.core.notices import Notice
-from tailbell.core.outlet import Banner
+from tailbell.core.outlet import Banner, Button
 from tailbell.desk.screen.chooser import Screen
 from tailbell.common import home
 
@@ -23,12 +23,13 @@ def tell(**message):
     os.write(1, json.dumps(message).encode() + b"\\n")
 
 settings = home.settings()
-screen = Screen(settings, lambda notice_id: tell(clicked=notice_id))
+screen = Screen(settings, lambda notice_id: tell(clicked=notice_id), lambda *press: tell(pressed=press))
 for line in sys.stdin:
     method, arguments = json.loads(line)
     settings.load(home.config_text())
-    if method == "show":
-        arguments = [Banner(Notice(**arguments[0]), *arguments[1:])]
+    if method in ("show", "redraw"):
+        notice, title, body, buttons = arguments.pop()
+        arguments.append(Banner(Notice(**notice), title, body, tuple(Button(*each) for each in buttons.items())))
     try:
         tell(result=getattr(screen, method)(*arguments))
     except UndeliveredError as error:
@@ -45,7 +46,7 @@ class RemoteScreen:
     def __init__(self, machine):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
         self.process = machine.start(sys.executable, "-c", _DRIVER, **pipes)
-        self.clicks, self.printed = [], []
+        self.clicks, self.presses, self.printed = [], [], []
         self._answers, self._count = queue.SimpleQueue(), 0
         threading.Thread(target=self._read, daemon=True).start()
 
@@ -56,6 +57,8 @@ class RemoteScreen:
                     self.printed.append(line.rstrip("\n"))
                 elif "clicked" in (message := json.loads(line)):
                     self.clicks.append(message["clicked"])
+                elif "pressed" in message:
+                    self.presses.append(tuple(message["pressed"]))
                 else:
                     self._answers.put(message)
 
@@ -70,9 +73,16 @@ class RemoteScreen:
             raise UndeliveredError(answer["error"])
         return answer["result"]
 
-    def show(self, title="heron: done", body="Claude Code on login4", **notice):
+    def show(self, *texts, **details):
+        return self.call("show", self._banner(*texts, **details))
+
+    def redraw(self, handle, *texts, **details):
+        return self.call("redraw", handle, self._banner(*texts, **details))
+
+    def _banner(self, title="heron: done", body="Claude Code on login4", buttons=None, **notice):
+        """`buttons` has a label for each key."""
         self._count += 1
-        return self.call("show", {"id": f"{self.process.pid}-{self._count}", "kind": "done"} | notice, title, body)
+        return {"id": f"{self.process.pid}-{self._count}", "kind": "done"} | notice, title, body, buttons or {}
 
     def finish(self):
         """Returns once it has ended, and with it every sound and word that it began."""
@@ -95,7 +105,7 @@ def stand_ins(machine, *programs, pretend=None):
 def mac(machine, *programs):
     for name in ("Glass", "Ping", "Sosumi", "Basso", "Tink", "Pop"):
         machine.write(f"Library/Sounds/{name}.aiff", name)
-    return stand_ins(machine, *programs, pretend="Darwin")
+    return stand_ins(machine, "lsregister", "open", "afplay", *programs, pretend="Darwin")
 
 
 def turn_on_focus(machine):
@@ -105,14 +115,12 @@ def turn_on_focus(machine):
     )
 
 
-def set_up_backends(machine, at_terminal=False):
+def set_up_backends(machine, python=sys.executable):
     """The part of `tailbell install` that builds Tailbell.app. Returns what it printed."""
     code = (
         "from tailbell.desk.screen import chooser as screen; from tailbell.common import files, home;"
         "screen.install_backends(files.Changes(), home.settings())"
     )
-    if at_terminal:
-        code = "import os; os.dup2(os.openpty()[1], 0);" + code
-    done = machine.execute(sys.executable, "-c", code)
+    done = machine.execute(python, "-c", code)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout

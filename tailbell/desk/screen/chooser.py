@@ -30,7 +30,10 @@ log = logging.getLogger(__name__)
 
 
 def candidates(settings: Settings) -> list[str]:
-    """The console is never a desktop's last resort: a line that nobody reads would count as delivered."""
+    """The backends to try, the best first.
+
+    The console is never a desktop's last resort: a line that nobody reads would count as delivered.
+    """
     system = systems.current()
     native = _NATIVE[system] if system != systems.LINUX or systems.has_display() or systems.has_bus() else []
     if settings.renderer != _AUTO:
@@ -53,15 +56,22 @@ def _classes(names: list[str]) -> list[type[Backend]]:
 
 
 class Screen(Outlet):
-    def __init__(self, settings: Settings, on_click: Callable[[str], None]) -> None:
-        self._settings, self._on_click = settings, on_click
+    def __init__(
+        self,
+        settings: Settings,
+        on_click: Callable[[str], None] = lambda notice_id: None,
+        on_press: Callable[[str, str], None] = lambda notice_id, key: None,
+    ) -> None:
+        """`on_click` gets the notice's id, and `on_press` that and the button's key, each in a thread of its own."""
+        self._settings, self._on_click, self._on_press = settings, on_click, on_press
+        self.shortfall = ""  # why the last banner came from a lesser backend, if it did
         self._known = entry_points(group=_GROUP)
         self._backends: dict[str, Backend] = {}
         self._hangs: dict[str, tuple[float, str]] = {}  # when, and in what words
         self._logged: dict[str, str] = {}
         first = candidates(settings)[0]
         try:
-            with self._using(first):
+            with self.using(first):
                 pass  # loaded now, so that the first banner is as quick as the rest
         except UndeliveredError as error:
             self._log_once(first, str(error))
@@ -71,7 +81,7 @@ class Screen(Outlet):
         found: dict[str, str | None] = {}
         for name in candidates(self._settings):
             try:
-                with self._using(name) as backend:
+                with self.using(name) as backend:
                     found[name] = backend.check()
             except UndeliveredError as error:
                 found[name] = str(error)
@@ -80,11 +90,18 @@ class Screen(Outlet):
         return found
 
     def check(self) -> str | None:
-        """It is also a fault if the backend that the settings name does not work, though another steps in."""
+        """Why no backend works; or why the one that the settings name does not, though another steps in."""
         reasons = self.reasons()
         if None in reasons.values() and not reasons.get(self._settings.renderer):
             return None
         return _in_words({name: reason or "used meanwhile" for name, reason in reasons.items()})
+
+    def max_buttons(self) -> int:
+        for name in candidates(self._settings):
+            with suppress(UndeliveredError), self.using(name) as backend:
+                if backend.check() is None:
+                    return backend.max_buttons()
+        return 0
 
     def show(self, banner: Banner) -> str:
         reasons = {}
@@ -93,21 +110,34 @@ class Screen(Outlet):
                 reasons[name] = self._hangs[name][1]
                 continue
             try:
-                with self._using(name) as backend:
-                    handle = backend.show(banner)
+                with self.using(name) as backend:
+                    handle = backend.show(_fitted(banner, backend))
             except UndeliveredError as error:
                 reasons[name] = str(error)
                 self._log_once(name, str(error))
                 continue
             self._logged.pop(name, None)
+            self._note_shortfall(name)
             if self._settings.sound and not banner.notice.silent and banner.notice.kind in self._settings.voice:
                 speech.say(banner.title, self._settings.voice_name, backend.may_be_heard)
             return f"{name} {handle}"
         raise UndeliveredError(_in_words(reasons))
 
+    def redraw(self, handle: str, banner: Banner) -> str:
+        name, _, own_handle = handle.partition(" ")
+        silent = Banner(banner.notice.but(silent=True), banner.title, banner.body, banner.buttons)
+        with self.using(name) as backend:
+            return f"{name} {backend.redraw(own_handle, _fitted(silent, backend))}"
+
+    def doubt(self, handle: str) -> str:
+        name, _, own_handle = handle.partition(" ")
+        with suppress(UndeliveredError), self.using(name) as backend:
+            return backend.doubt(own_handle)
+        return ""
+
     def has_lost(self, handle: str) -> bool:
         name, _, own_handle = handle.partition(" ")
-        with suppress(UndeliveredError), self._using(name) as backend:
+        with suppress(UndeliveredError), self.using(name) as backend:
             return backend.has_lost(own_handle)
         return False
 
@@ -115,7 +145,7 @@ class Screen(Outlet):
         name, _, own_handle = handle.partition(" ")
         if name in self._known.names:
             try:
-                with self._using(name) as backend:
+                with self.using(name) as backend:
                     backend.withdraw(own_handle)
             except UndeliveredError as error:
                 self._log_once(name, f"a banner was not withdrawn: {error}")
@@ -125,13 +155,14 @@ class Screen(Outlet):
             backend.close()
 
     @contextmanager
-    def _using(self, name: str) -> Iterator[Backend]:
-        """Whatever goes wrong in one backend, be it a third party's, is only a reason to try the next."""
+    def using(self, name: str) -> Iterator[Backend]:
+        """Yields the backend of that name. Whatever goes wrong in it comes out as an UndeliveredError."""
         if name not in self._known.names:
             raise UndeliveredError(f"no such backend. Set TAILBELL_RENDERER to auto or one of: {self._choices()}")
         try:
             if name not in self._backends:
-                self._backends[name] = self._known[name].load()(self._settings, self._clicked)
+                self._backends[name] = self._known[name].load()(self._settings, _in_a_thread(self._on_click))
+                self._backends[name].on_press = _in_a_thread(self._on_press)
             yield self._backends[name]
         except HungError as error:
             self._hangs[name] = (time.monotonic(), str(error))
@@ -141,9 +172,10 @@ class Screen(Outlet):
         except Exception as error:
             raise UndeliveredError(f"{type(error).__name__}: {error}") from error
 
-    def _clicked(self, notice_id: str) -> None:
-        """In a thread of its own, since raising a window is slow and the caller's thread also draws."""
-        threading.Thread(target=self._on_click, args=(notice_id,), daemon=True).start()
+    def _note_shortfall(self, used: str) -> None:
+        names = candidates(self._settings)
+        better = {name: self._logged.get(name, "it did not answer") for name in names[: names.index(used)]}
+        self.shortfall = f"Banners come from {used}. Not from {_in_words(better)}" if better else ""
 
     def _has_hung(self, name: str, within_seconds: float) -> bool:
         return name in self._hangs and time.monotonic() - self._hangs[name][0] < within_seconds
@@ -155,6 +187,18 @@ class Screen(Outlet):
 
     def _choices(self) -> str:
         return ", ".join(sorted(self._known.names))
+
+
+def _fitted(banner: Banner, backend: Backend) -> Banner:
+    """The banner without its buttons, unless the backend can draw them all: a part of a choice would mislead."""
+    if banner.buttons and len(banner.buttons) > backend.max_buttons():
+        return Banner(banner.notice, banner.title, banner.body)
+    return banner
+
+
+def _in_a_thread(function: Callable[..., None]) -> Callable[..., None]:
+    """Wraps a handler of clicks, since raising a window is slow and the backend's thread also draws."""
+    return lambda *arguments: threading.Thread(target=function, args=arguments, daemon=True).start()
 
 
 def _in_words(reasons: dict[str, str]) -> str:

@@ -9,7 +9,7 @@ from ...core.settings import Settings
 
 
 def language(settings: Settings) -> str:
-    """Empty if the settings or the environment decide."""
+    """The system's language. Empty if the settings or the environment decide."""
     if settings.language or any(settings.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG")):
         return ""
     if sys.platform == "win32":

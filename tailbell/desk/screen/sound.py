@@ -33,35 +33,45 @@ _USUAL = {
 
 
 def chosen(settings: Settings, notice: Notice) -> str | None:
-    """As the settings name it, which by default is as macOS does. None for silence."""
+    """The sound as the settings name it, which by default is as macOS does. None for silence."""
     setting = f"{PREFIX}SOUND_{notice.kind.upper()}"
     name = settings.lookup(setting)[0] if setting in ALL else "Pop"
     return None if notice.silent or not settings.sound or name.lower() in _SILENCE else name
 
 
-def on_windows(settings: Settings, notice: Notice) -> str | None:
+def windows_event(settings: Settings, notice: Notice) -> str | None:
+    """The sound as an event of Windows' sound scheme."""
     name = chosen(settings, notice)
-    return name and _WINDOWS_EVENT + (name if name.startswith("Notification.") else _usual(notice).windows)
+    return name and (name if name.startswith("Notification.") else _usual(notice).windows)
+
+
+def on_windows(settings: Settings, notice: Notice) -> str | None:
+    """The sound as a toast names it."""
+    name = windows_event(settings, notice)
+    return name and _WINDOWS_EVENT + name
 
 
 def on_linux(settings: Settings, notice: Notice) -> str | None:
-    """A file's absolute path, or a name in the sound theme."""
+    """The sound as a file's absolute path, or as a name in the sound theme."""
     name = chosen(settings, notice)
     if name and os.path.isabs(path := os.path.expanduser(name)) and os.path.isfile(path):
         return path
     return name and (name if _theme_file(name) else _usual(notice).freedesktop)
 
 
-def play_on_linux(name: str) -> None:
-    if file := name if os.path.isabs(name) else _theme_file(name):
-        players = [["pw-play"], ["paplay"], ["canberra-gtk-play", "-f"], ["ffplay", "-nodisp", "-autoexit"]]
-        if file.endswith(".wav"):
-            players.append(["aplay"])  # it plays any other format as noise
-        play([Call([*player, file]) for player in players])
+def players_on_linux(name: str) -> list[Call]:
+    """The ways in which this machine can play a sound that `on_linux` named, the best first."""
+    file = name if os.path.isabs(name) else _theme_file(name)
+    if not file:
+        return []
+    players = [["pw-play"], ["paplay"], ["canberra-gtk-play", "-f"], ["ffplay", "-nodisp", "-autoexit"]]
+    if file.endswith(".wav"):
+        players.append(["aplay"])  # it plays any other format as noise
+    return [Call([*player, file]) for player in players if shutil.which(player[0])]
 
 
 def play(players: list[Call]) -> None:
-    """Returns at once. This process does not end before the sound has."""
+    """Starts the first player that works, and returns at once. This process does not end before the sound has."""
     threading.Thread(target=first_that_works, args=(players, _LONGEST_SECONDS), daemon=False).start()
 
 

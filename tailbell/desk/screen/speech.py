@@ -19,7 +19,7 @@ _turn = threading.Lock()
 
 
 def say(text: str, voice: str, is_welcome: Callable[[], bool]) -> None:
-    """Returns at once. Titles are spoken one after another, and one that would come too late is left out."""
+    """Speaks in the background, one text after another. One that would come too late is left out."""
 
     def speak() -> None:
         if _turn.acquire(timeout=_LONGEST_SECONDS):

@@ -29,7 +29,7 @@ class Call(NamedTuple):
         return done.stdout.decode(errors="replace").strip()
 
     def output(self, seconds: float = DEADLINE_SECONDS) -> str | None:
-        """None unless it succeeds."""
+        """Returns its output, or None if it fails."""
         try:
             return self.run(seconds)
         except UndeliveredError:
@@ -70,7 +70,7 @@ def find(program: str, fix: str) -> str:
 
 
 def powershell(script: str, **values: str) -> Call:
-    """The script reads each value as $env:TOAST_NAME, so no text is ever part of its source."""
+    """A call of a script, which reads each value as $env:TOAST_NAME, so that no text is ever part of its source."""
     variables = {f"TOAST_{name.upper()}": value for name, value in values.items()}
     variables["WSLENV"] = ":".join(variables)  # only these cross from WSL to Windows
     encoded = base64.b64encode(f"$ErrorActionPreference = 'Stop'\n{script}".encode("utf-16-le")).decode()

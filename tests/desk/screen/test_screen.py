@@ -1,9 +1,9 @@
-"""Choosing among backends, speech, and Tailbell.app. macOS and Windows are the stand-ins of rigs/stand_ins."""
+"""Choosing among backends, and speech. macOS and Windows are the stand-ins of rigs/stand_ins."""
 
 import contextlib
-import plistlib
 import re
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -11,8 +11,6 @@ import pytest
 from tests.rigs import screens
 from tests.rigs.screens import RemoteScreen, UndeliveredError
 from tests.rigs.waiting import until
-
-APP = "Applications/Tailbell.app/Contents"
 
 
 def drawn_by(centre):
@@ -160,6 +158,35 @@ def test_no_speech_during_a_focus(laptop, mac, respect, readable, spoken):
     assert (len(mac.notes("given")), len(mac.notes("spoken"))) == (1, spoken)
 
 
+@pytest.mark.parametrize(("respect", "played"), [(1, []), (0, ["Glass.aiff"])])
+def test_a_banner_that_macos_drops_unseen_is_doubted_and_still_heard(laptop, respect, played):
+    centre = screens.mac(laptop, "osascript")
+    centre.set("Script Editor is not allowed")
+    screens.turn_on_focus(laptop)
+    laptop.configure(respect_focus=respect)
+    screen = RemoteScreen(laptop)
+    assert "even when macOS drops" in screen.call("doubt", screen.show())
+    screen.finish()
+    assert (drawn_by(centre), [Path(each["file"]).name for each in centre.notes("played")]) == ([], played)
+
+
+def test_terminal_notifier_3_is_never_made_to_ask_within_a_deadline(laptop, mac):
+    mac.set("terminal-notifier not asked")
+    screen = RemoteScreen(laptop)
+    screen.show()
+    assert (drawn_by(mac), mac.notes("prompts")) == (["osascript"], [])
+    assert "run: terminal-notifier -message" in screen.call("reasons")["terminal-notifier"]
+
+
+@pytest.mark.parametrize("system", ["Darwin", "Windows"])
+def test_the_library_loads_on_a_python_without_event_loop_policies(laptop, system):
+    centre = screens.stand_ins(laptop, "codesign", "lsregister", pretend=system)
+    laptop.env["PRETEND_NO_LOOP_POLICY"] = "1"
+    screens.set_up_backends(laptop)
+    RemoteScreen(laptop).show()
+    assert drawn_by(centre) == ["desktop-notifier"]
+
+
 def test_during_a_focus_hammerspoon_leaves_the_banner_to_macos(laptop):
     centre = screens.mac(laptop, "hs", "afplay", "osascript")
     screens.turn_on_focus(laptop)
@@ -168,70 +195,3 @@ def test_during_a_focus_hammerspoon_leaves_the_banner_to_macos(laptop):
     screen.show(kind="permission")
     screen.finish()
     assert (drawn_by(centre), centre.notes("played")) == (["osascript"], [])
-
-
-def test_the_app_is_built_once_and_again_when_python_changes(laptop, mac):
-    mac.set("allowed")
-    assert screens.set_up_backends(laptop).startswith("Built ~/Applications/Tailbell.app")
-    assert mac.up() == []  # the self-test's notification is gone
-    info = plistlib.loads((laptop.home / APP / "Info.plist").read_bytes())
-    assert (info["CFBundleIdentifier"], info["LSUIElement"]) == ("io.github.tailbell", True)
-    assert screens.set_up_backends(laptop) == ""
-
-    screen = RemoteScreen(laptop)
-    screen.show(kind="permission")
-    screen.finish()
-    last = mac.notes("given")[-1]
-    assert (last["by"], last["sound"], last["urgent"]) == ("desktop-notifier", "Sosumi.aiff", False)
-    assert laptop.execute("codesign", "--verify", "--strict", (laptop.home / APP).parent).returncode == 0
-
-    laptop.write(f"{APP}/Info.plist", plistlib.dumps(info | {"TailbellInterpreter": "an older Python"}))
-    assert "Run: tailbell install" in RemoteScreen(laptop).call("reasons")["desktop-notifier"]
-    assert "passed its self-test" in screens.set_up_backends(laptop)
-
-
-@pytest.mark.parametrize(
-    ("fault", "reason"),
-    [
-        ("codesign refuses", "codesign ended with status 1"),
-        ("app aborts", "status 134: NSInternalInconsistencyException"),
-        ("no bundle", "does not take Tailbell.app for an application"),
-        ("error in scheduling", "UNErrorDomain"),
-        pytest.param("dropped in silence", "did not take a test notification", marks=pytest.mark.system),
-    ],
-)
-def test_an_app_that_fails_its_self_test_is_not_used(laptop, mac, fault, reason):
-    mac.set("allowed")
-    mac.set(fault)
-    assert reason in screens.set_up_backends(laptop)
-    mac.set(fault, on=False)
-    assert RemoteScreen(laptop).chosen() == "terminal-notifier"
-
-
-def test_permission_is_asked_for_only_at_a_terminal(laptop, mac):
-    assert "Run tailbell install in a terminal" in screens.set_up_backends(laptop)
-    RemoteScreen(laptop).show()
-    assert (drawn_by(mac), mac.notes("prompts")) == (["terminal-notifier"], [])
-    assert "passed its self-test" in screens.set_up_backends(laptop, at_terminal=True)
-    assert len(mac.notes("prompts")) == 1
-
-
-def test_an_app_that_died_is_started_again(laptop, mac):
-    mac.set("allowed")
-    screens.set_up_backends(laptop)
-    screen = RemoteScreen(laptop)
-    screen.show()
-    (app,) = psutil.Process(screen.process.pid).children()
-    app.kill()
-    until(lambda: not app.is_running())
-    screen.show()
-    assert drawn_by(mac) == ["desktop-notifier"] * 2
-    screen.process.kill()
-    until(lambda: not laptop.processes())  # it ends with the listener
-
-
-def test_another_programs_app_of_that_name_is_left_alone(laptop, mac):
-    theirs = laptop.write(f"{APP}/Info.plist", plistlib.dumps({"CFBundleIdentifier": "com.example.tailbell"}))
-    assert "is another program's" in screens.set_up_backends(laptop)
-    laptop.run("uninstall")
-    assert b"com.example" in theirs.read_bytes()

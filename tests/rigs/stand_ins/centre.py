@@ -26,6 +26,22 @@ class Centre:
     def remove(self, name):
         (self.folder / "up" / name).unlink(missing_ok=True)
 
+    def latest(self, name):
+        return next(each for each in reversed(self.notes("given")) if each["name"] == name)
+
+    def click(self, name, button=None):
+        """Clicks a banner, or presses its button of that index. It then goes."""
+        (self.folder / "click").write_text(json.dumps([self.latest(name), button]))
+        (self.folder / "click").rename(self.folder / f"clicked {self.latest(name)['by']} {name}")
+        self.remove(name)
+
+    def take_clicks(self, by, name="*"):
+        """Yields what was given and the button's index, for each click that no process has taken yet."""
+        for file in self.folder.glob(f"clicked {by} {name}"):
+            click = json.loads(file.read_text())
+            file.unlink()
+            yield click
+
     def up(self):
         return sorted(os.listdir(self.folder / "up"))
 
@@ -36,7 +52,7 @@ class Centre:
         return (self.folder / switch).exists()
 
     def refuses(self, program):
-        """Also hangs, if the test has asked for that."""
+        """Whether the program is out of order. It also hangs, if the test has asked for that."""
         if self.has(f"{program} hangs"):
             self.note("hung", program=program, pid=os.getpid())
             time.sleep(600)

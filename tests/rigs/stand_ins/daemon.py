@@ -1,4 +1,4 @@
-"""A notification daemon on a real bus that calls itself GNOME's, plays sounds and knows no markup."""
+"""A notification daemon on a real bus that calls itself Cinnamon's, plays sounds and knows no markup."""
 
 # ruff: noqa: F722, F821, N802 - dbus-fast reads D-Bus signatures from the annotations
 
@@ -14,11 +14,11 @@ centre = Centre()
 class Notifications(ServiceInterface):
     @method()
     def GetCapabilities(self) -> "as":
-        return ["body", "sound"]
+        return ["body", "persistence", "sound"]
 
     @method()
     def GetServerInformation(self) -> "ssss":
-        return ["gnome-shell", "GNOME", "46", "1.2"]
+        return ["Cinnamon", "Linux Mint", "6", "1.2"]
 
     @method()
     async def Notify(

@@ -23,6 +23,13 @@ centre = Centre()
 
 
 def terminal_notifier(*arguments):
+    """Version 3, or with the switch "terminal-notifier 2" that one."""
+    is_old, is_allowed = centre.has("terminal-notifier 2"), not centre.has("terminal-notifier not asked")
+    if arguments == ("-version",):
+        return print(f"terminal-notifier {2 if is_old else 3}.0.0.")
+    if arguments == ("-diagnose",) and not is_old:
+        print("authorization: " + ("authorized" if is_allowed else "not requested yet"))
+        sys.exit(0 if is_allowed else 3)
     options = {}
     for flag, value in zip(arguments[::2], arguments[1::2], strict=True):
         if flag not in ("-title", "-message", "-sound", "-group", "-remove", "-list", "-execute"):
@@ -34,9 +41,17 @@ def terminal_notifier(*arguments):
     if "-remove" in options:
         for name in centre.up() if options["-remove"] == "ALL" else [options["-remove"]]:
             centre.remove(name)
-    elif "-list" not in options:
+    elif "-list" in options:
+        print("".join(f"{name}\t...\n" for name in centre.up() if name == options["-list"]), end="")
+    elif not (is_old or options["-message"]):
+        sys.exit("Usage: terminal-notifier -[message|list|remove] [VALUE|ID|ID] [options]")
+    elif not (is_old or is_allowed):
+        centre.note("prompts")
+        time.sleep(60)
+    else:
         title, sound = options.get("-title", "Terminal"), options.get("-sound")
         centre.post("terminal-notifier", options["-group"], title, options["-message"], sound, run=options["-execute"])
+    return None
 
 
 def osascript(*arguments):
@@ -47,10 +62,10 @@ def osascript(*arguments):
         lines.append(rest.pop(0))
     item = r"\(item (\d) of argv\)"
     display = f"display notification {item} with title {item}(?: sound name {item})?"
-    script = re.fullmatch(f"on run argv\n(?:return|{display})\nend run", "\n".join(lines))
+    script = re.fullmatch(f"return|on run argv\n{display}\nend run", "\n".join(lines))
     if not script:
         sys.exit("syntax error (-2741)")
-    if script[1]:
+    if script[1] and not centre.has("Script Editor is not allowed"):  # which it does not report
         body, title, sound = (number and rest[int(number) - 1] for number in script.groups())
         centre.post("osascript", os.urandom(4).hex(), title, body, sound)
 
@@ -58,17 +73,27 @@ def osascript(*arguments):
 def alerter(*arguments):
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("--version", action="version", version="26.5")
-    for name in ("message", "title", "group", "remove", "sound"):
+    for name in ("message", "title", "group", "remove", "sound", "actions"):
         parser.add_argument(f"--{name}")
+    parser.add_argument("--json", action="store_true")
     options = parser.parse_args(arguments)
     if not (options.message or sys.stdin.read() or options.remove):
         sys.exit("At least one of --message, --remove, or --list is required.")
     if options.remove:
         return centre.remove(options.remove)
-    centre.post("alerter", options.group, options.title, options.message, options.sound)
-    while options.group in centre.up():
+    assert options.json
+    buttons = [{"label": label} for label in options.actions.split(",")] if options.actions else []
+    centre.post(
+        "alerter", options.group, options.title, options.message, options.sound, buttons=buttons, pid=os.getpid()
+    )
+    while (is_latest := centre.latest(options.group)["pid"] == os.getpid()) and options.group in centre.up():
         time.sleep(0.05)
-    return print("@CONTENTCLICKED" if centre.has(f"clicked {options.group}") else "@CLOSED", end="")
+    outcome = {"activationType": "closed"}
+    for _, button in centre.take_clicks("alerter", options.group) if is_latest else ():
+        outcome = {"activationType": "contentsClicked" if button is None else "actionClicked"}
+        if button is not None and len(buttons) > 1:
+            outcome["activationValueIndex"] = str(button)
+    return print(json.dumps(outcome, indent=2), end="")
 
 
 def hs(*arguments):
@@ -100,6 +125,8 @@ def powershell(*arguments):
         audio = toast.find("audio").attrib
         sound = None if audio.get("silent") else audio["src"]
         centre.post("wsl", given["TOAST_TAG"], title, body, sound, urgent=toast.get("duration") == "long")
+    elif "History.GetHistory(" in script:
+        print("\r\n".join(centre.up()))
     elif "History.Remove(" in script:
         centre.remove(given["TOAST_TAG"])
     elif ".Speak(" in script:
@@ -124,12 +151,26 @@ def codesign(*arguments):
     executable = contents / "MacOS" / plistlib.loads((contents / "Info.plist").read_bytes())["CFBundleExecutable"]
     if executable.is_symlink() or executable.read_bytes().startswith(b"#!"):
         sys.exit("the main executable or Info.plist must be a regular file")
+    if loose := {path.name for path in contents.iterdir() if path.is_file()} - {"Info.plist", "_CodeSignature"}:
+        sys.exit(f"code object is not signed at all. In subcomponent: {loose}")
     files = sorted(path for path in contents.rglob("*") if path.is_file() and path.name != "_CodeSignature")
     seal = json.dumps([hashlib.sha1(path.read_bytes()).hexdigest() for path in files])
     if flags == ["--sign", "-", "--force"]:
         (contents / "_CodeSignature").write_text(seal)
     elif flags != ["--verify", "--strict"] or (contents / "_CodeSignature").read_text() != seal:
         sys.exit("a sealed resource is missing or invalid")
+
+
+def lsregister(option, bundle):
+    assert Path(bundle, "Contents/Info.plist").exists()
+    if centre.has("registration is lost once"):
+        centre.set("registration is lost once", on=False)
+    else:
+        centre.set("registered", on={"-f": True, "-u": False}[option])
+
+
+def open_address(address):
+    centre.note("opened", address=address)
 
 
 if __name__ == "__main__":
@@ -145,6 +186,8 @@ if __name__ == "__main__":
         "hs": hs,
         "powershell.exe": powershell,
         "codesign": codesign,
+        "lsregister": lsregister,
+        "open": open_address,
         "launchctl": services.launchctl,
         "systemctl": services.systemctl,
         **dict.fromkeys(["say", "spd-say", "espeak-ng"], speaker),

@@ -1,0 +1,1 @@
+"""Native banners, through desktop-notifier inside Tailbell.app."""
