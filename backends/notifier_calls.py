@@ -9,7 +9,8 @@ from tailbell.core.errors import UndeliveredError
 
 def prepare_import() -> None:
     """Lets the library load on Python 3.16, which has no event loop policies. It makes one, and never uses it."""
-    vars(asyncio).setdefault("DefaultEventLoopPolicy", object)
+    if not hasattr(asyncio, "DefaultEventLoopPolicy"):
+        vars(asyncio)["DefaultEventLoopPolicy"] = object
 
 
 async def checked(sending: Awaitable[object]) -> None:

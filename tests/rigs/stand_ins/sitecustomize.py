@@ -31,7 +31,10 @@ platform.mac_ver = lambda: ("15.0", ("", "", ""), "arm64")
 if os.environ["PRETEND"] == "Windows":
     sys.getwindowsversion = lambda: SimpleNamespace(build=22631)
 if "PRETEND_NO_LOOP_POLICY" in os.environ:  # as from Python 3.16
-    vars(importlib.import_module("asyncio")).pop("DefaultEventLoopPolicy", None)
+    import asyncio
+
+    asyncio.new_event_loop().close()  # an older asyncio needs the policy once itself
+    vars(asyncio).pop("DefaultEventLoopPolicy", None)
 sys.meta_path.insert(0, _Finder())
 if "THEN_SITECUSTOMIZE" in os.environ:
     runpy.run_path(os.environ["THEN_SITECUSTOMIZE"] + "/sitecustomize.py")
