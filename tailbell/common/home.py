@@ -1,6 +1,7 @@
 """The folder ~/.tailbell: what lies where, all of it for the user's eyes alone."""
 
 import sys
+import time
 
 from ..core.settings import Settings
 from . import bare_os
@@ -37,10 +38,28 @@ NODE = ROOT + "/node"
 MANIFEST = ROOT + "/installed.json"
 
 _KEY_BYTES = 32
+_KEY_WRITTEN_SECONDS = 0.1
+_last_read: "dict[str, bytes]" = {}
+
+
+def read(path: str) -> bytes:
+    """One of tailbell's small files. While it cannot be read, or the home is away, it holds what it last did."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            _last_read[path] = file.read()
+    except OSError:
+        if is_removed(path):
+            _last_read[path] = b""
+    return _last_read.get(path, b"")
+
+
+def is_removed(path: str) -> bool:
+    """Whether a file under ROOT is certainly gone. It only seems so while all of ROOT is away."""
+    return bare_os.exists(ROOT) and bare_os.is_missing(path) and bare_os.exists(ROOT)
 
 
 def config_text() -> str:
-    return bare_os.read(CONFIG).decode("utf-8", "replace")
+    return read(CONFIG).decode("utf-8", "replace")
 
 
 def settings() -> Settings:
@@ -56,6 +75,7 @@ def make_folder(path: str) -> None:
             native.mkdir(path, 0o700)
         except FileExistsError:
             return
+        _give_to_owner(path)
 
 
 def write(path: str, data: bytes, flags: int = native.O_TRUNC) -> None:
@@ -63,10 +83,12 @@ def write(path: str, data: bytes, flags: int = native.O_TRUNC) -> None:
     flags |= native.O_WRONLY | native.O_CREAT | bare_os.BINARY
     try:
         descriptor = native.open(path, flags, 0o600)
-    except FileNotFoundError:
+    except (FileNotFoundError, PermissionError):
+        _set_aside_roots(path)
         make_folder(path.rpartition("/")[0])
         descriptor = native.open(path, flags, 0o600)
     with open(descriptor, "wb") as file:
+        _give_to_owner(path)
         if flags & native.O_APPEND:
             bare_os.await_turn_to_append(descriptor)
         file.write(data)
@@ -96,17 +118,49 @@ def new_id() -> str:
 
 
 def digest(data: bytes) -> str:
-    """Keyed with a secret of this home's, since a plain hash would give away a guessable command."""
+    """A hash that is keyed with a secret of this home's, since a plain one would give away a guessable command."""
     import _blake2  # hashlib loads OpenSSL
 
-    key = bare_os.read(KEY)
-    if len(key) != _KEY_BYTES:
-        key = native.urandom(_KEY_BYTES)
-        replace(KEY, key)
-    return _blake2.blake2b(data, key=key, digest_size=8).hexdigest()
+    return _blake2.blake2b(data, key=_key(), digest_size=8).hexdigest()
 
 
 def file_name(text: str) -> str:
     """`text` itself if it is safe in a file's name, else its digest."""
     safe = "-_.0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
     return text if 0 < len(text) <= 80 and not text.strip(safe) else digest(text.encode("utf-8", "replace"))
+
+
+def _key() -> bytes:
+    """Makes the secret if there is none. One that cannot be read just now is never replaced: that raises OSError."""
+    key = read(KEY)
+    if len(key) == _KEY_BYTES:
+        return key
+    _set_aside_roots(KEY)
+    try:
+        write(KEY, native.urandom(_KEY_BYTES), native.O_EXCL)
+    except FileExistsError:
+        time.sleep(_KEY_WRITTEN_SECONDS)  # another hook may have made it just now
+        if native.stat(KEY).st_size != _KEY_BYTES:
+            replace(KEY, native.urandom(_KEY_BYTES))
+    with open(KEY, "rb") as file:
+        return file.read()
+
+
+def _give_to_owner(path: str) -> None:
+    """Under sudo, or as a container's root, leaves nothing in the home that its owner cannot use."""
+    if sys.platform != "win32" and native.geteuid() == 0:
+        try:
+            owner = native.stat(USER)
+            if owner.st_uid:
+                native.chown(path, owner.st_uid, owner.st_gid)
+        except OSError:
+            return  # the file server does not know this root as one
+
+
+def _set_aside_roots(path: str) -> None:
+    """Renames what root has left in the way of a path under ROOT: the file, or a folder above it."""
+    if sys.platform == "win32" or native.geteuid() == 0 or not path.startswith(ROOT + "/"):
+        return
+    _set_aside_roots(path.rpartition("/")[0])
+    if bare_os.exists(path) and native.stat(path).st_uid == 0 and not native.access(path, native.R_OK | native.W_OK):
+        native.rename(path, f"{path}.left-by-root-{new_id()}")

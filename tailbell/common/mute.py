@@ -23,7 +23,7 @@ def unmute() -> None:
 
 
 def muted_until() -> "float | None":
-    until = _Mute.read(from_json(bare_os.read(home.MUTE)) or {}).until
+    until = _Mute.read(from_json(home.read(home.MUTE)) or {}).until
     return until if until > time.time() else None
 
 

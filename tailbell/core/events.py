@@ -18,6 +18,9 @@ if TYPE_CHECKING:
         "stopped",
         "failed",
         "interrupted",
+        "rested",
+        "delegated",
+        "returned",
         "idled",
         "ended",
         "told",
@@ -28,10 +31,13 @@ if TYPE_CHECKING:
 STARTED: "Final" = "started"  # a turn began
 BLOCKED: "Final" = "blocked"  # a prompt waits for a person
 ANSWERED: "Final" = "answered"  # one prompt is gone, or all of one thread's
-STOPPED: "Final" = "stopped"  # a turn ended well
+STOPPED: "Final" = "stopped"  # a hook says that a turn ended well
 FAILED: "Final" = "failed"  # a turn ended in an error
-INTERRUPTED: "Final" = "interrupted"  # the agent is at rest, whether or not a hook said so
-IDLED: "Final" = "idled"  # the agent says that it has been at rest for a while
+INTERRUPTED: "Final" = "interrupted"  # a turn was cut short
+RESTED: "Final" = "rested"  # the agent's own state says that it is at rest
+DELEGATED: "Final" = "delegated"  # a subagent began, and its end will be reported
+RETURNED: "Final" = "returned"  # that subagent ended
+IDLED: "Final" = "idled"  # the agent has been at rest for a while; `call` may name the stop
 ENDED: "Final" = "ended"  # the session is over
 TOLD: "Final" = "told"  # a notice to ring as it is: a message, a job's end
 NOTED: "Final" = "noted"  # a call or a subagent ended, and that is worth a quiet word
@@ -66,16 +72,25 @@ class Event(Origin):
     type: "EventType" = ""
     id: str = ""
     time: float = 0.0
+    uptime: float = 0.0  # the same moment by the machine's steady clock, where it has one
+    journal_time: float = 0.0  # of the journal's latest change before this, by the file server: orders nodes' events
+    machine: str = ""  # the boot and the pid namespace. `host` is only a label
     pid: int = 0  # the agent's process, where known
+    born: int = 0  # when that process started, in the kernel's ticks
+    scripted: bool = False  # from a command, a job or the generic hook, not from an agent that tailbell knows
     kind: "Kind" = ""  # BLOCKED, TOLD
     subagent: str = ""  # empty on the main thread
     tool: str = ""
     call: str = ""  # pairs a prompt with its answer; where either has none, any will do
     wait: float = 0.0  # BLOCKED, FAILED: seconds in which it may still sort itself out
-    guess: bool = False  # BLOCKED: inferred from a tool that has not finished
+    guess: bool = False  # BLOCKED: inferred from a tool that has not finished. RESTED: its state can no longer be seen
     reminder: bool = False  # BLOCKED: about a prompt that may be known already
     supersedes: bool = False  # BLOCKED: the thread's earlier prompts are gone, though no hook said so
-    unattended: bool = False
+    outlasts_turn: bool = False  # BLOCKED: the agent goes on, and the answer comes as the person's next prompt
+    unattended: bool = False  # nobody can answer this run
+    nested: bool = False  # a live session started this run, and reads its result
+    teammate: bool = False  # it takes orders from another session, unless a person has prompted it
+    unconfirmed: bool = False  # STOPPED: the agent's own state is not at rest yet, and a watcher will say when it is
     turn: str = ""  # STARTED: for an agent that reports the start of one turn several times
     follow_up: bool = False  # STARTED: by the agent itself, as background work reported
     agents: int = 0  # STOPPED: what still runs
@@ -85,12 +100,26 @@ class Event(Origin):
     killed: bool = False  # ENDED: not by the person's choice
     cleared: bool = False  # ENDED: the person started afresh in its place
     reason: str = ""  # a code such as "rate_limit"
-    seconds: float = -1.0  # TOLD, NOTED: how long it took
+    seconds: float = -1.0  # TOLD, NOTED: how long it took. RESTED: for how long already
     text: str = ""  # TOLD: the message
     preview: str = ""  # only with TAILBELL_PREVIEW
     min_seconds: float = -1.0  # where the agent's machine sets it
     muted: bool = False
 
+    @property
+    def rest_began(self) -> float:
+        return self.time - max(0.0, self.seconds)
+
     def followed_by(self, type_: "EventType") -> "Event":
         """A further event of the same session."""
-        return Event(type=type_, agent=self.agent, session=self.session, host=self.host, pid=self.pid)
+        return Event(type=type_, agent=self.agent, session=self.session, host=self.host).in_process_of(self)
+
+    def in_process_of(self, other: "Event") -> "Event":
+        return self.but(machine=other.machine, pid=other.pid, born=other.born, scripted=other.scripted)
+
+    def may_share_process_with(self, other: "Event") -> bool:
+        """Whether all that both events know of their process agrees. Some hooks know no pid, and jobs no machine."""
+        is_same_machine = self.machine == other.machine if self.machine and other.machine else self.host == other.host
+        if not is_same_machine or (self.pid and other.pid and self.pid != other.pid):
+            return False
+        return not (self.born and other.born) or self.born == other.born

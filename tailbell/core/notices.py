@@ -24,6 +24,7 @@ class Notice(Origin):
     id: str = ""
     kind: "Kind" = ""
     time: float = 0.0
+    prompt: str = ""  # the id of the open prompt that it names, which may change while it stands
     withheld: str = ""  # why it must not ring; it travels for the history's sake
     silent: bool = False
     in_view: bool = False  # its host sees it on a terminal of the link's own connection; set by the follower
@@ -36,11 +37,23 @@ class Notice(Origin):
     preview: str = ""
 
 
+class Prompt(Record):
+    """One thing that an agent waits to be told. It has the id of the event that opened it."""
+
+    id: str = ""
+    kind: "Kind" = ""
+    tool: str = ""
+    time: float = 0.0
+
+
 class Activity(Origin):
     """One row of the status board."""
 
     state: "State" = ""
     since: float = 0.0
+    prompts: "list[Prompt]" = []  # those that are open, the oldest first
+
+    _item_types = {"prompts": Prompt}
 
 
 class DeskState(Record):

@@ -60,6 +60,7 @@ class Record:
 
     _allowed: "ClassVar[frozenset[tuple[str, type]]]" = frozenset()
     _texts: "ClassVar[frozenset[str]]" = frozenset()
+    _item_types: "ClassVar[dict[str, type[Record]]]" = {}  # for each field that is a list, the record that it holds
 
     def __init_subclass__(cls) -> None:
         types = [(name, type(getattr(cls, name))) for name in cls.__annotations__]
@@ -96,6 +97,8 @@ class Record:
             elif type(value) is dict:
                 if not _ONLY_TEXT.issuperset(map(type, value.values())):
                     fields[name] = {key: text for key, text in value.items() if type(text) is str}
+            elif type(value) is list:
+                fields[name] = [cls._item_types[name].read(item) for item in value if type(item) is dict]
             elif not -_LARGEST_NUMBER < value < _LARGEST_NUMBER:
                 del fields[name]
         record = cls.__new__(cls)

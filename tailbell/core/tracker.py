@@ -2,9 +2,10 @@
 
 from .events import Event
 from .notices import Notice, Snapshot
-from .session import Session
+from .session import KEEP_SECONDS, Session
 
-KEEP_SECONDS = 7 * 24 * 3600
+__all__ = ["KEEP_SECONDS", "MAX_SESSIONS", "Tracker"]
+
 MAX_SESSIONS = 2000
 MAX_WITHHELD = 200
 
@@ -12,56 +13,74 @@ MAX_WITHHELD = 200
 class Tracker:
     def __init__(self, min_seconds: float) -> None:
         self.min_seconds = min_seconds  # for events that carry none
-        # By host too, so that no rule rests on the order in which two hosts' events are read.
-        self._sessions: "dict[tuple[str, str, str], Session]" = {}
+        self._conversations: "dict[tuple[str, str], list[Session]]" = {}  # a session for each process that held it
+        self._count = 0
         self._withheld: "list[Notice]" = []
 
     def feed(self, event: Event, seen_at: float) -> None:
-        """`seen_at` is the reader's clock. Waits run from it, so the writer's clock may be off."""
-        key = (event.agent, event.session, event.host)
-        session = self._sessions.get(key)
+        """Takes one event. Waits run from `seen_at`, which is by the reader's clock, so the writer's may be off."""
+        session = self.session_of(event)
         if session is None:
-            if len(self._sessions) >= 2 * MAX_SESSIONS:
-                self._forget_least_needed()
-            session = self._sessions[key] = Session(event)
+            if self._count >= 2 * MAX_SESSIONS:
+                self._keep_only(sorted(self._sessions(), key=_need)[-MAX_SESSIONS:])
+            session = Session(event)
+            self._add(session)
         withheld = session.apply(event, seen_at, self.min_seconds)
         if withheld:
             self._withheld.append(withheld)
             del self._withheld[:-MAX_WITHHELD]
 
     def session_of(self, event: Event) -> "Session | None":
-        return self._sessions.get((event.agent, event.session, event.host))
+        for session in reversed(self._conversations.get((event.agent, event.session), ())):
+            if session.origin.may_share_process_with(event):
+                return session
+        return None
 
-    def open_sessions(self) -> "list[Event]":
-        """An event of each session that has not ended."""
-        return [session.origin for session in self._sessions.values() if not session.ended]
+    def open_sessions(self) -> "list[Session]":
+        return [session for session in self._sessions() if session.is_open]
 
     def next_due(self) -> "float | None":
         """When a notice will start to stand if no event comes first."""
-        dues = (session.next_due for session in self._sessions.values())
+        dues = (session.next_due for session in self._sessions())
         return min((due for due in dues if due is not None), default=None)
 
     def snapshot(self, now: float) -> Snapshot:
-        self._sessions = {key: each for key, each in self._sessions.items() if now - each.last_event_at < KEEP_SECONDS}
-        last_prompts: "dict[tuple[str, str], float]" = {}
-        for key, session in self._sessions.items():
-            last_prompts[key[:2]] = max(session.prompted_at or 0, last_prompts.get(key[:2], 0))
-
+        if any(session.has_expired(now) for session in self._sessions()):
+            self._keep_only([session for session in self._sessions() if not session.has_expired(now)])
         snapshot = Snapshot({notice.id: notice for notice in self._withheld}, {}, now)
-        for key, session in self._sessions.items():
-            session.ripen(now)
-            if (session.prompted_at or 0) < last_prompts[key[:2]] > session.last_event_at:
-                continue  # resumed on another node
-            if session.banner:
-                snapshot.notices[session.banner.id] = session.banner
-            if not session.ended:
-                snapshot.activities["/".join(key)] = session.activity
+        for sessions in self._conversations.values():
+            for session in sessions:
+                session.advance(now)
+                banner = None if session.end and _was_resumed(session.end, session, sessions) else session.banner
+                for notice in filter(None, (banner, session.message)):
+                    snapshot.notices[notice.id] = notice
+                if session.is_open:
+                    snapshot.activities[session.key] = session.activity
         return snapshot
 
-    def _forget_least_needed(self) -> None:
-        def need(key: "tuple[str, str, str]") -> "tuple[bool, bool, float]":
-            session = self._sessions[key]
-            return not session.ended, bool(session.banner) or session.next_due is not None, session.last_event_at
+    def _sessions(self) -> "list[Session]":
+        return [session for sessions in self._conversations.values() for session in sessions]
 
-        for key in sorted(self._sessions, key=need)[:-MAX_SESSIONS]:
-            del self._sessions[key]
+    def _add(self, session: Session) -> None:
+        self._conversations.setdefault((session.origin.agent, session.origin.session), []).append(session)
+        self._count += 1
+
+    def _keep_only(self, sessions: "list[Session]") -> None:
+        self._conversations, self._count = {}, 0
+        for session in sessions:
+            self._add(session)
+
+
+def _need(session: Session) -> "tuple[bool, bool, float]":
+    """Orders sessions by how much it would cost to forget them."""
+    return (
+        session.is_open,
+        bool(session.banner or session.message) or session.next_due is not None,
+        session.last_event_at,
+    )
+
+
+def _was_resumed(end: Event, session: Session, conversation: "list[Session]") -> bool:
+    """Whether the person has since prompted the same conversation in another process, on whichever node."""
+    prompts = (other.last_prompt for other in reversed(conversation) if other is not session)
+    return any(prompt and (prompt.journal_time or prompt.time) >= (end.journal_time or end.time) for prompt in prompts)

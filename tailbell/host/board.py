@@ -7,9 +7,8 @@ import time
 
 from ..common import home, mute, table
 from ..core import notices, wording
-from ..core.notices import Activity, DeskState
-from ..core.tracker import Tracker
-from .journal.reader import Reader
+from ..core.notices import Activity
+from .journal.view import View
 from .workers.lost_sessions import LostSessions
 
 TYPE_CHECKING = False
@@ -29,14 +28,12 @@ class OwnSessions:
     """Of this home, straight from the journal."""
 
     def __init__(self) -> None:
-        self._reader, self._tracker, self._lost = Reader(), Tracker(DeskState.min_seconds), LostSessions()
+        self._journal, self._lost = View(), LostSessions()
 
     def __call__(self) -> "list[Activity]":
-        now = time.time()
-        for event in self._reader.poll():
-            self._tracker.feed(event, min(event.time, now))
-        self._lost.end_the_lost(self._tracker)
-        return list(self._tracker.snapshot(now).activities.values())
+        self._journal.update()
+        self._lost.end_the_lost(self._journal.tracker)
+        return list(self._journal.tracker.snapshot(time.time()).activities.values())
 
 
 def show(arguments: argparse.Namespace, read: "Callable[[], Board]") -> int:

@@ -7,11 +7,11 @@ from contextlib import closing, suppress
 
 from ..common import bare_os, home
 from ..core import wire
+from ..core.events import Event
 from ..core.notices import DeskState, Snapshot
 from ..core.records import Record
-from ..core.tracker import Tracker
 from .jobs.poller import JobPoller
-from .journal.reader import Reader
+from .journal.view import View
 from .link import presence, visibility
 from .link.orphans import Orphans
 from .workers.lost_sessions import LostSessions
@@ -27,8 +27,9 @@ _REFRESH_SECONDS = 600.0  # for notices that expire
 class Follower:
     def __init__(self, desk: DeskState, listener: wire.Hello) -> None:
         self.listener = listener  # it says what the listener can do
-        self._reader = Reader()
-        self._tracker = Tracker(desk.min_seconds)
+        self._journal = View(desk.min_seconds)
+        self._tracker = self._journal.tracker
+        self._has_read_settings = False  # in this look
         self._desk = desk
         self._jobs = JobPoller()
         self._lost = LostSessions()
@@ -43,18 +44,11 @@ class Follower:
         now = time.time()
         after_gap = not 0 <= now - self._looked_at < wire.LEASE_SECONDS
         changed = after_gap or now >= self._next_due
-        if changed or woken:
-            self._read_min_seconds()
-        for event in self._reader.poll(woken or after_gap):
-            if not changed:
-                self._read_min_seconds()
-            changed = True
-            self._tracker.feed(event, event.time if after_gap and event.time < now else now)
-            self._jobs.feed(event)
-            self._orphans.feed(event)
+        self._has_read_settings = False
+        changed |= self._journal.update(woken, after_gap, self._before_event)
         changed |= self._lost.end_the_lost(self._tracker)
         self._orphans.look_after(self._tracker)
-        self._jobs.tend()
+        self._jobs.ask_if_due()
         self._looked_at = time.time()
         if not (self._visibility.changed(self.latest) or changed):
             return None
@@ -82,6 +76,13 @@ class Follower:
 
     def close(self) -> None:
         self._report.retract()
+
+    def _before_event(self, event: Event) -> None:
+        self._jobs.feed(event)
+        self._orphans.feed(event)
+        if not self._has_read_settings:
+            self._has_read_settings = True
+            self._read_min_seconds()
 
     def _read_min_seconds(self) -> None:
         settings = home.settings()

@@ -24,6 +24,7 @@ def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
     started, deadline = time.time(), time.monotonic() + _WHOLE_SECONDS
     try:
         bare_os.exit_in(_WHOLE_SECONDS)
+        bare_os.exit_at_latest_in(_WHOLE_SECONDS + 0.5)
         agent = agents.load(agent_name)
         settings = home.settings()
         payload = read_payload() if agent.sends_payload else {}

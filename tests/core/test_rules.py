@@ -164,7 +164,7 @@ def test_clearing_the_session_withdraws_done():
 
 
 def test_a_session_resumed_on_another_node_withdraws_done_in_either_reading_order():
-    first, second = [prompt(0), stop(70)], [prompt(500, host="login5")]
+    first, second = [prompt(0), stop(70), at(80, events.ENDED)], [prompt(500, host="login5")]
     assert reasons(*first, *second) == []
     assert reasons(*second, *first, at(600, events.ENDED, session="other")) == []
 
@@ -180,7 +180,7 @@ def test_waits_run_by_the_readers_clock_when_a_nodes_clock_is_off():
 
 def test_a_prompt_stands_for_a_week():
     tracker = Tracker(60)
-    tracker.feed(ask(0), 0)
+    tracker.feed(ask(0, pid=7), 0)
     assert tracker.snapshot(KEEP_SECONDS - 1).notices
     assert not tracker.snapshot(KEEP_SECONDS).notices
 

@@ -220,7 +220,7 @@ def test_an_agent_that_vanishes_at_work_rings_unless_it_was_interrupted_first(in
     listener = installed.listen()
     interrupted, working = installed.session("stopped").with_process(), installed.session("busy").with_process()
     interrupted.prompt().set_status("idle", time.time() + 0.01)
-    until(lambda: journal(installed)[-1]["type"] == "interrupted")
+    until(lambda: journal(installed)[-1]["type"] == "rested")
     interrupted.agent.kill()
     until(lambda: journal(installed)[-1]["type"] == "ended")
     working.prompt().agent.kill()
@@ -303,16 +303,32 @@ def test_a_session_that_died_with_its_watcher_is_not_rung_at_the_next_start(inst
     assert "lost" not in installed.run("status").stdout
 
 
+def fill_this_hours_segments(machine):
+    for segment in list(machine.home.glob(".tailbell/journal/v1/*")):
+        os.truncate(segment, 33 << 20)
+
+
+def refuses(machine, attempt):
+    """Whether a second attempt is refused once the first one's segment is full. The hour may end between them."""
+    for _ in range(2):
+        fill_this_hours_segments(machine)
+        if attempt():
+            return True
+    return False
+
+
 def test_a_node_past_the_hourly_limit_is_refused_with_the_reason(installed):
     installed.session().stop()
-    (segment,) = installed.home.glob(".tailbell/journal/v1/*")
-    for hour in (0, 1):  # in case the hour ends just now
-        name = f"{int(segment.name[:7]) + hour:07d}{segment.name[7:]}"
-        with segment.with_name(name).open("ab") as file:
-            file.truncate(33 << 20)
-    installed.session().ask()
+    assert refuses(installed, lambda: installed.session().ask() and installed.faults())
     assert installed.faults() == ["this node is over the limit of 32 MB of events an hour"]
-    assert "32 MB" in installed.run("ring", "hello", status=1).stderr
+
+
+@pytest.mark.parametrize("script", [("ring", "hello"), ("run", "--", "true")])
+def test_a_runaway_script_leaves_room_for_prompts(installed, script):
+    installed.run(*script)
+    assert refuses(installed, lambda: "32 MB" in installed.run(*script, status=None).stderr + str(installed.faults()))
+    installed.session().ask()
+    assert installed.run("status", "--line").stdout.startswith("1 waiting")
 
 
 def test_the_hook_script_tries_the_same_interpreters_as_everything_else():

@@ -15,6 +15,7 @@ from .programs import ROOT, SYSTEM_PATH, python36
 from .waiting import until
 
 TAILBELL = str(Path(sys.executable).with_name("tailbell"))
+HEADLESS = {"CLAUDE_CODE_SESSION_ATTENDED": "0", "CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}  # as in `claude -p`
 _BASICS = ("sh", "cat", "env", "sleep", "touch", "true", "false", "ps")
 
 

@@ -65,6 +65,8 @@ class Agent:
 
     sends_payload = True
     linger_seconds = 4.0  # how long a hook may keep a batch job open, within the time limit it is registered with
+    headless_words: "tuple[bytes, ...]" = ()  # any of them on its command line makes a run that nobody types in
+    needs_idle_timer = True  # it does not say itself that it has been idle for a minute
     takes_decisions = False  # whether a hook that waits can answer its permission prompts
     question_tools: "tuple[str, ...]" = ()  # those whose prompt is a question, and no request for permission
 
@@ -94,6 +96,11 @@ class Agent:
     def status(self, event: Event) -> "Status | None":
         """The state of the event's session right now, if the agent publishes it."""
         return None
+
+    def is_headless(self, event: Event) -> bool:
+        """Whether the event is from a run that nobody types in."""
+        words = surroundings.arguments_of(event.pid)[1:] if self.headless_words and event.pid else []
+        return any(word.partition(b"=")[0] in self.headless_words for word in words)
 
     def seconds_to_linger(self, event: Event) -> float:
         """How long the event's hook may wait for its pushes to go out, if it is a batch job's last."""

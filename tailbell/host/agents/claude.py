@@ -7,7 +7,8 @@ from ...core.settings import Settings
 from . import guests
 from .base import RESTING, WAITING, WORKING, Agent, Hook, Status
 from .fields import call_digest, code, first_question, json_file, objects, text
-from .surroundings import claude_pid, in_claude_panel, under_headless_claude
+from .surroundings import arguments_of, claude_pid, in_claude_panel, under_headless_claude
+from .user_hooks import RIVAL_HOOK_SECONDS, hooks_turned_off
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +37,15 @@ def _prompt_submitted(payload: "Payload") -> Event:
     return Event(type=events.STARTED, follow_up=text(payload, "prompt").lstrip().startswith("<task-notification>"))
 
 
+def _tool_prompt(payload: "Payload") -> Event:
+    tool, given = code(payload, "tool_name"), payload.get("tool_input")
+    event = Event(type=events.BLOCKED, call=_call(payload))
+    if tool in QUESTION_TOOLS:
+        return event.but(kind=events.QUESTION, preview=first_question(given) or text(given, "plan"))
+    preview = text(given, "command") or text(given, "file_path") or text(given, "url")
+    return event.but(kind=events.PERMISSION, tool=tool, preview=preview)
+
+
 def _before_tool(payload: "Payload") -> "Event | None":
     """Some chat panels fire no hook for a prompt. There, an instant tool that does not finish gives it away."""
     tool = text(payload, "tool_name")
@@ -45,14 +55,6 @@ def _before_tool(payload: "Payload") -> "Event | None":
     if tool in _INSTANT_TOOLS and in_claude_panel() and may_ask:
         return _tool_prompt(payload).but(guess=True, wait=_INSTANT_SECONDS)
     return None
-
-
-def _permission_request(payload: "Payload") -> Event:
-    from .user_hooks import RIVAL_HOOK_SECONDS, has_rival
-
-    prompt = _tool_prompt(payload)
-    may_be_answered = prompt.kind == events.PERMISSION and has_rival(*_settings_files())
-    return prompt.but(wait=RIVAL_HOOK_SECONDS) if may_be_answered else prompt
 
 
 def _form_shown(payload: "Payload") -> Event:
@@ -81,6 +83,7 @@ def _after_subagent(payload: "Payload") -> "Event | None":
 def _stop(payload: "Payload") -> Event:
     tasks = objects(payload, "background_tasks")
     running = [text(task, "type") for task in tasks if task.get("status", "running") in ("running", "pending")]
+    running = [type_ for type_ in running if type_ != "teammate"]  # listed even at rest
     agents, monitors = running.count("subagent") + running.count("workflow"), running.count("monitor")
     return Event(
         type=events.STOPPED,
@@ -89,6 +92,19 @@ def _stop(payload: "Payload") -> Event:
         shells=len(running) - agents - monitors,  # an unknown type may never end, like a server
         schedules=len(objects(payload, "session_crons")),
     )
+
+
+def _before_compaction(payload: "Payload") -> "Event | None":
+    """/compact is a turn of its own, with no other hook."""
+    return Event(type=events.STARTED) if _is_asked_for(payload) else None
+
+
+def _after_compaction(payload: "Payload") -> "Event | None":
+    return Event(type=events.STOPPED) if _is_asked_for(payload) else None
+
+
+def _is_asked_for(compaction: "Payload") -> bool:
+    return compaction.get("trigger") == "manual" and "agent_id" not in compaction
 
 
 def _stop_failure(payload: "Payload") -> Event:
@@ -107,7 +123,7 @@ class ClaudeCode(Agent):
     hooks = (
         Hook("UserPromptSubmit", _prompt_submitted),
         Hook("PreToolUse", _before_tool, matcher="|".join(QUESTION_TOOLS + _INSTANT_TOOLS), gate=_IF_PANEL),
-        Hook("PermissionRequest", _permission_request),
+        Hook("PermissionRequest", _tool_prompt),
         Hook("Elicitation", _form_shown),
         Hook("ElicitationResult", _form_answered),
         Hook("Notification", _notification),
@@ -117,6 +133,8 @@ class ClaudeCode(Agent):
         Hook("SubagentStop", _after_subagent, gate=_IF_WAITING),
         Hook("Stop", _stop),
         Hook("StopFailure", _stop_failure),
+        Hook("PreCompact", _before_compaction, matcher="manual"),
+        Hook("PostCompact", _after_compaction, matcher="manual"),
         Hook("SessionEnd", _session_end),
     )
     folder_variable = "CLAUDE_CONFIG_DIR"
@@ -129,6 +147,7 @@ class ClaudeCode(Agent):
         ".vscode/extensions/anthropic.claude-code-*",
         ".vscode-server/extensions/anthropic.claude-code-*",
     )
+    needs_idle_timer = False
     takes_decisions = True
     question_tools = QUESTION_TOOLS
 
@@ -139,27 +158,52 @@ class ClaudeCode(Agent):
 
     def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
         event = _quiet_notice(event, payload, settings) or event
-        self.sign(event, text(payload, "session_id"), text(payload, "cwd"), _launched_in())
+        cwd = text(payload, "cwd")
         if "agent_id" in payload:
-            event.subagent = text(payload, "agent_id")
-        if is_unattended():
-            event.unattended = True
+            event.subagent, cwd = text(payload, "agent_id"), _outside_subagents_worktree(cwd)
+        elif "agent_type" in payload:
+            event.teammate = True
+        self.sign(event, text(payload, "session_id"), cwd, _launched_in())
         if claude_pid():
             event.pid = claude_pid()
         elif bare_os.exists(_status_file(parent_pid)):  # 2.1.160 has no CLAUDE_PID
             event.pid = parent_pid
-        if event.killed and in_claude_panel():
+        if self.is_headless(event) and (event.type == events.ENDED or not _has_host_that_asks(event.pid)):
+            event.unattended = True
+        elif payload.get("hook_event_name") == "PermissionRequest" and self._may_be_answered_unasked(event):
+            event.wait = RIVAL_HOOK_SECONDS
+        if event.killed:
+            status = self.status(event)
             # An old panel reports no interrupt, so a turn that looks open may have been stopped long ago.
-            event.killed = self.status(event) is not None
+            event.killed = status.state != RESTING if status else not in_claude_panel()
         return event
 
     def status(self, event: Event) -> "Status | None":
-        """From a file that is undocumented, so nothing about it is taken on trust."""
+        """Reads its status file. That is undocumented, so nothing about it is taken on trust."""
         file = json_file(_status_file(event.pid))
         state, millis = _STATES.get(text(file, "status")), file.get("statusUpdatedAt", file.get("updatedAt"))
-        if state is None or file.get("sessionId", event.session) != event.session:
+        born = text(file, "procStart")  # containers and nodes that share a home can share a pid, and so the file
+        is_anothers = event.born and born.isdecimal() and int(born) != event.born
+        if state is None or is_anothers or file.get("sessionId", event.session) != event.session:
             return None
         return Status(state=state, since=millis / 1000 if isinstance(millis, (int, float)) else 0.0)
+
+    def is_headless(self, event: Event) -> bool:
+        """`claude -p` or the SDK. Not `claude --bg`, which calls itself unattended though a person can attach."""
+        attended = home.ENVIRON.get("CLAUDE_CODE_SESSION_ATTENDED")
+        if not attended:
+            return under_headless_claude()
+        return attended == "0" and home.ENVIRON.get("CLAUDE_CODE_ENTRYPOINT") != "cli"
+
+    def _may_be_answered_unasked(self, prompt: Event) -> bool:
+        """Whether a program may answer before a person could: the SDK's host, or someone else's hook."""
+        from . import claude_hooks
+
+        if self.is_headless(prompt):
+            return True
+        return prompt.kind == events.PERMISSION and claude_hooks.has_rival_hook(
+            self.folder(), _settings_files(), prompt.pid
+        )
 
     def seconds_to_linger(self, event: Event) -> float:
         if event.type == events.ENDED:
@@ -184,26 +228,23 @@ class ClaudeCode(Agent):
         return HookFile(self.hook_file(), groups)
 
     def obstacles(self) -> "list[str]":
-        from .user_hooks import hooks_turned_off
-
         return [obstacle for path in _settings_files() for obstacle in hooks_turned_off(path, json_file(path))]
 
 
 AGENT = ClaudeCode()
 
 
-def is_unattended() -> bool:
-    attended = home.ENVIRON.get("CLAUDE_CODE_SESSION_ATTENDED")
-    return attended == "0" if attended else under_headless_claude()
+def _has_host_that_asks(pid: int) -> bool:
+    """Whether a headless run hands its prompts to a program, such as an editor, and does not just refuse them."""
+    return not under_headless_claude() or any(
+        word.startswith(b"--permission-prompt-tool") for word in arguments_of(pid)
+    )
 
 
-def _tool_prompt(payload: "Payload") -> Event:
-    tool, given = code(payload, "tool_name"), payload.get("tool_input")
-    event = Event(type=events.BLOCKED, call=_call(payload))
-    if tool in QUESTION_TOOLS:
-        return event.but(kind=events.QUESTION, preview=first_question(given) or text(given, "plan"))
-    preview = text(given, "command") or text(given, "file_path") or text(given, "url")
-    return event.but(kind=events.PERMISSION, tool=tool, preview=preview)
+def _outside_subagents_worktree(folder: str) -> str:
+    """The folder, or the repository's if it is one that was made for a subagent and will be thrown away."""
+    repository, is_inside, _ = folder.replace("\\", "/").partition("/.claude/worktrees/agent-")
+    return _launched_in() or repository if is_inside else folder
 
 
 def _call(payload: "Payload") -> str:

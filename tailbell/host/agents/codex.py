@@ -50,6 +50,7 @@ class Codex(Agent):
     folder_variable = "CODEX_HOME"
     default_folder = "~/.codex"
     hook_path = "hooks.json"
+    headless_words = (b"exec", b"e")
     other_traces = (".vscode*/extensions/openai.chatgpt-*",)
     linger_seconds = 2.5
 

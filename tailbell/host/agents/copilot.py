@@ -5,7 +5,6 @@ from ...core.events import Event
 from ...core.settings import Settings
 from .base import Agent, Hook
 from .fields import call_digest, json_file, text
-from .surroundings import arguments_of
 from .user_hooks import hooks_turned_off
 
 TYPE_CHECKING = False
@@ -73,6 +72,7 @@ class Copilot(Agent):
     folder_variable = "COPILOT_HOME"
     default_folder = "~/.copilot"
     hook_path = "hooks/tailbell.json"
+    headless_words = (b"-p", b"--prompt")
 
     def hook_name(self, payload: "Payload") -> str:
         return text(payload, "hook_event_name") or next((name for field, name in _TELLTALES if field in payload), "")
@@ -82,7 +82,7 @@ class Copilot(Agent):
         if parent and event.type not in (events.BLOCKED, events.ANSWERED):
             return None  # a subagent's turn is not the session's
         if event.type == events.BLOCKED:  # with -p it announces a prompt, and refuses it unseen
-            event.unattended = any(word.partition(b"=")[0] in (b"-p", b"--prompt") for word in arguments_of(parent_pid))
+            event.unattended = self.is_headless(event.but(pid=parent_pid))
         session = parent or _field(payload, "session_id", "sessionId")
         return self.sign(event.but(pid=parent_pid), session, text(payload, "cwd"))
 

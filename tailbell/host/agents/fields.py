@@ -43,4 +43,7 @@ def as_code(value: str) -> str:
 
 def call_digest(*parts: object) -> str:
     """An id for a tool call that has none, which gives away nothing of its input."""
-    return home.digest(to_json(parts).encode())
+    try:
+        return home.digest(to_json(parts).encode())
+    except OSError:
+        return ""  # the key cannot be read just now. A call without an id pairs with any

@@ -55,6 +55,7 @@ class Gemini(Agent):
     folder_variable = "GEMINI_CLI_HOME"
     subfolder = ".gemini"
     hook_path = "settings.json"
+    headless_words = (b"-p", b"--prompt")
 
     def registration(self) -> "HookFile":
         from ..registration.hook_commands import shell_command

@@ -29,13 +29,14 @@ _TYPES: "dict[str, EventType]" = {
 
 class Generic(Agent):
     name = label = "generic"
+    needs_idle_timer = False
     linger_seconds = 15.0  # nothing times it out
 
     def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> Event:
         name = text(payload, "event")
         if name not in _TYPES:
             raise TailbellError('a generic payload needs an "event": ' + ", ".join(_TYPES))
-        event = Event(type=_TYPES[name], kind=name if name in events.KINDS else "")
+        event = Event(type=_TYPES[name], kind=name if name in events.KINDS else "", scripted=True)
         if name == "info":
             event.text = text(payload, "message")
         else:

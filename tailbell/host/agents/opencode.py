@@ -61,6 +61,7 @@ class OpenCode(Agent):
     default_folder = "~/.config"
     subfolder = "opencode"
     hook_path = "plugins/tailbell.js"
+    headless_words = (b"run",)
     other_traces = (".opencode", ".local/share/opencode")
 
     def hook_name(self, payload: "Payload") -> str:

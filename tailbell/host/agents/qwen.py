@@ -68,6 +68,7 @@ class Qwen(Agent):
     folder_variable = "QWEN_HOME"
     default_folder = "~/.qwen"
     hook_path = "settings.json"
+    headless_words = (b"-p", b"--prompt")
 
     def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
         if event.type in (events.BLOCKED, events.ANSWERED):  # elsewhere it can be left over from an ended subagent

@@ -1,5 +1,6 @@
 """What the user's own settings say about hooks, for the agents that took up Claude Code's format."""
 
+from ...common import bare_os
 from ..registration import is_ours
 from .fields import json_file, objects, text
 
@@ -12,9 +13,15 @@ RIVAL_HOOK_SECONDS = 1.5
 
 def has_rival(*settings_files: str) -> bool:
     """Whether someone else's PermissionRequest hook may answer before a person could."""
-    groups = [group for path in settings_files for group in objects(json_file(path).get("hooks"), "PermissionRequest")]
+    files: "list[Payload]" = bare_os.unless_stalled(lambda: list(map(json_file, settings_files)), [])
+    groups = [group for file in files for group in objects(file.get("hooks"), "PermissionRequest")]
     commands = [text(hook, "command") for group in groups for hook in objects(group, "hooks")]
-    return not all(is_ours(command) or "tailbell hook " in command for command in commands)
+    return not all(is_ours(command) or _is_ours_by_another_way(command) for command in commands)
+
+
+def _is_ours_by_another_way(command: str) -> bool:
+    """Whether it is the hook as a user registers it by hand, or as the plugin has it."""
+    return "tailbell hook " in command or "tailbell/host/hook.sh" in command
 
 
 def hooks_turned_off(path: str, settings: "Payload") -> "list[str]":

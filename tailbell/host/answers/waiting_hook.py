@@ -21,9 +21,8 @@ from ...core.errors import TailbellError
 from ...core.events import Event
 from ...core.notices import Notice
 from ...core.settings import Settings
-from ...core.tracker import Tracker
 from .. import agents
-from ..journal.reader import Reader
+from ..journal.view import View
 from ..link import presence
 from ..recording import markers
 from ..recording.detach import detach
@@ -97,16 +96,16 @@ class _Prompt:
 
     def __init__(self, asked: Event, seconds: float) -> None:
         self.event, self._asked_at, self._seconds = asked, asked.time, seconds
-        self._reader, self._tracker = Reader(like=asked), Tracker(0.0)
+        self._journal = View(like=asked)
 
     def is_open(self) -> bool:
         """False too once its time is up."""
-        same_calls = []
-        for new in self._reader.poll():
-            self._tracker.feed(new, min(new.time, time.time()))
-            if (new.type, new.subagent, new.call) == (events.BLOCKED, "", self.event.call):
-                same_calls.append(new)
-        session, waited = self._tracker.session_of(self.event), time.time() - self._asked_at
+        prompts: "list[Event]" = []
+        self._journal.update(before_each=prompts.append)
+        same_calls = [
+            new for new in prompts if (new.type, new.subagent, new.call) == (events.BLOCKED, "", self.event.call)
+        ]
+        session, waited = self._journal.tracker.session_of(self.event), time.time() - self._asked_at
         if session and not self.event.id:
             self.event = next((each for each in same_calls if session.awaits(each.id)), self.event)
         if not (session and self.event.id):
@@ -115,10 +114,10 @@ class _Prompt:
 
     def notice(self) -> "Notice | None":
         """None until the prompt may ring: another hook may yet answer it."""
-        session = self._tracker.session_of(self.event)
+        session = self._journal.tracker.session_of(self.event)
         if not (session and self.event.id):
             return None
-        session.ripen(time.time())
+        session.advance(time.time())
         banner = session.banner
         if not banner or banner.withheld or banner.kind not in events.PROMPT_KINDS:
             return None

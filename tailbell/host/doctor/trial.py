@@ -24,8 +24,8 @@ def ring(message: str) -> Notice:
     event = _through_hook("info", message)
     session = Session(event)
     session.apply(event, event.time, min_seconds=0)
-    assert session.banner
-    return session.banner
+    assert session.message
+    return session.message
 
 
 def probe() -> None:

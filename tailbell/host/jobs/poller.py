@@ -32,7 +32,7 @@ class JobPoller:
             soon = max(time.monotonic() + _FIRST_LOOK_SECONDS, self._asked_at + _INTERVAL_SECONDS)
             self._due = min(self._due, soon)
 
-    def tend(self) -> None:
+    def ask_if_due(self) -> None:
         """Called ten times a second; never blocks."""
         now = time.monotonic()
         if self._asking and self._asking.poll() is None:

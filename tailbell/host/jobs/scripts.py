@@ -11,6 +11,7 @@ from ..recording import project
 def sign(event: Event, agent: str, label: str, session: str = "") -> Event:
     """Says whose event it is. Without `session`, it starts one."""
     event.agent, event.label, event.session = agent, label, session or home.new_id()
+    event.scripted = True
     try:
         folder = os.getcwd()
     except OSError:  # the script has deleted it

@@ -14,6 +14,7 @@ from ...common import bare_os, home
 from ...core.events import Event
 from ...core.records import from_json_lines
 from . import writer
+from .names import EXTENSION, SLICE_SECONDS, in_order, may_hold, writer_of
 from .segment import Segment
 
 TYPE_CHECKING = False
@@ -30,10 +31,9 @@ _NEVER = float("inf")
 
 
 class Reader:
-    """Yields each event once. With `like`, only those of that event's session and host."""
+    """Yields each event once. With `like`, only those of that event's conversation on this machine."""
 
     def __init__(self, like: "Event | None" = None) -> None:
-        self._suffix = writer.suffix(like.host) if like else writer.EXTENSION
         # A cheap sieve before parsing, where the id is written as it reads.
         self._needle = like.session.encode() if like and home.file_name(like.session) == like.session else b""
         self._like = like
@@ -86,9 +86,9 @@ class Reader:
         elif has_changed:
             yield [name for name in self._grown if name in self._segments]
             live = self._live_segments(touched)
-            # With a host's new segment goes its last one, to keep its events in order.
-            newcomers = {name.partition(".")[2] for name in live if self._segments[name].modified == _NEVER}
-            yield [name for name in live if name.partition(".")[2] in newcomers]
+            # With a writer's new segment goes its last one, to keep its events in order.
+            newcomers = {writer_of(name) for name in live if self._segments[name].modified == _NEVER}
+            yield [name for name in live if writer_of(name) in newcomers]
             yield live
         elif now >= self._next_spot_check:
             self._next_spot_check = now + _SPOT_CHECK_SECONDS
@@ -99,7 +99,7 @@ class Reader:
         if is_second_look and changed_at != self._settled_at:
             # A cached listing lacks a segment that was made within the same tick of the server's clock.
             _revalidate(writer.SEGMENTS, drop_cache=True)
-        names = {name for name in os.listdir(writer.SEGMENTS) if name.endswith(self._suffix)}
+        names = {name for name in os.listdir(writer.SEGMENTS) if self._is_wanted(name)}
         if is_second_look and changed_at == self._listed_at and self._second_look == _NEVER:
             self._settled_at = changed_at
         self._listed_at = changed_at
@@ -112,6 +112,9 @@ class Reader:
                 self._retries.pop(name, None)
         return [name for name in names if not _is_left(self._segments[name], touched)]
 
+    def _is_wanted(self, name: str) -> bool:
+        return name in self._segments or (may_hold(name, self._like) if self._like else name.endswith(EXTENSION))
+
     def _spot_check(self, touched: float) -> "list[str]":
         """For a writer that was killed before it touched the folder, or whose clock was put back."""
         if _revalidate(writer.SEGMENTS) != self._listed_at:
@@ -123,10 +126,16 @@ class Reader:
         return [name for name in names if name in self._segments]
 
     def _events(self, names: "set[str]") -> "Iterator[list[Event]]":
-        """Most segments are short, and lines are quicker to parse many at a time."""
+        """The segments' new events, in batches: most segments are short, and lines are quicker to parse together."""
         batch: "list[bytes]" = []
-        for name in sorted(names):
-            for lines in self._read(name):
+        for group in in_order(names):
+            if len(group) > 1:
+                yield self._parse(batch)
+                batch = []
+                merged = [event for name in group for lines in self._read(name) for event in self._parse(lines)]
+                yield sorted(merged, key=lambda event: event.uptime)
+                continue
+            for lines in self._read(group[0]):
                 batch += lines
                 if len(batch) >= _BATCH_LINES:
                     yield self._parse(batch)
@@ -156,7 +165,7 @@ class Reader:
 
 def _is_left(segment: Segment, touched: float) -> bool:
     """Whatever its clock says, a writer leaves a segment within one slice. Both times are the server's."""
-    return touched - segment.modified >= 1.1 * writer.SLICE_SECONDS
+    return touched - segment.modified >= 1.1 * SLICE_SECONDS
 
 
 def _stamp() -> "tuple[int, float] | None":

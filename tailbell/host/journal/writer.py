@@ -1,37 +1,29 @@
-"""Writing the journal: ~/.tailbell/journal/v1/HOUR.HOST.jsonl, one event per line.
-
-Appends from two NFS clients to one file destroy each other, so each host has segments of its own.
-They are never renamed, and pruning is an unlink.
-"""
+"""Appends events to the journal, one per line, in the segments that `names` describes."""
 
 from ...common import bare_os, home
 from ...common.bare_os import native
+from ...core import events
 from ...core.errors import TailbellError
 from ...core.events import Event
 from ...core.records import to_json
+from . import names
+from .names import EXTENSION, SLICE_SECONDS
 
 SEGMENTS = home.JOURNAL + "/v1"  # the format's version
-EXTENSION = ".jsonl"
-SLICE_SECONDS = 3600
 KEEP_SLICES = 8 * 24
 MAX_SEGMENT_BYTES = 32 << 20  # some 80,000 events: a runaway script must not fill the quota
 _PRUNED_AT_ONCE = 100  # the agent waits meanwhile
 
 
-def suffix(host: str) -> str:
-    """How the name of every segment with that host's events ends."""
-    return f".{home.file_name(host)}{EXTENSION}"
-
-
 def append(event: Event) -> None:
-    # A job's end may be written on another node than its start. That is HOUR~WRITER.HOST.jsonl, and is read later.
-    writer = bare_os.hostname()
-    proxy = "" if writer == event.host else "~" + home.file_name(writer)
-    path, following = (
-        f"{SEGMENTS}/{_slice(event.time + ahead)}{proxy}{suffix(event.host)}" for ahead in (0, SLICE_SECONDS)
-    )
-    if _was_just_written(following):  # the clock was put back, and readers take the order of events from these names
-        path = following
+    home.make_folder(home.JOURNAL)
+    folder = native.stat(home.JOURNAL)
+    if event.type in (events.STARTED, events.ENDED):
+        event.journal_time = folder.st_mtime
+    path = f"{SEGMENTS}/{names.segment(event, event.time, folder.st_dev)}"
+    if not event.uptime:  # then names alone order the events, and the clock may have been put back
+        following = f"{SEGMENTS}/{names.segment(event, event.time + SLICE_SECONDS, folder.st_dev)}"
+        path = following if _was_written_since(following, folder.st_mtime - SLICE_SECONDS) else path
     fields = {name: value for name, value in vars(event).items() if value != getattr(Event, name, None)}
     is_new = not bare_os.exists(path)
     if not is_new and native.stat(path).st_size > MAX_SEGMENT_BYTES:
@@ -44,10 +36,9 @@ def append(event: Event) -> None:
             _prune(event.time)
 
 
-def _was_just_written(path: str) -> bool:
-    """By the file server's clock. Readers have left one that is older."""
+def _was_written_since(path: str, time: float) -> bool:
     try:
-        return native.stat(path).st_mtime > native.stat(home.JOURNAL).st_mtime - SLICE_SECONDS
+        return native.stat(path).st_mtime > time
     except OSError:
         return False
 
@@ -62,17 +53,13 @@ def _write(path: str, record: bytes) -> None:
     native.utime(home.JOURNAL)  # all that an idle reader looks at
 
 
-def _slice(time: float) -> str:
-    return f"{int(time // SLICE_SECONDS):07d}"
-
-
 def _prune(now: float) -> None:
     try:
         # By the file server's clock too, or one node that is a month ahead would delete everything.
-        oldest_kept = _slice(min(now, native.stat(home.JOURNAL).st_mtime) - KEEP_SLICES * SLICE_SECONDS)
-        names = native.listdir(SEGMENTS)
+        oldest_kept = names.hour(min(now, native.stat(home.JOURNAL).st_mtime) - KEEP_SLICES * SLICE_SECONDS)
+        found = native.listdir(SEGMENTS)
     except OSError:
         return  # the next new segment tries again
-    old = sorted(name for name in names if name < oldest_kept and name.endswith(EXTENSION))
+    old = sorted(name for name in found if name < oldest_kept and name.endswith(EXTENSION))
     for name in old[:_PRUNED_AT_ONCE]:
         bare_os.remove(f"{SEGMENTS}/{name}")

@@ -4,13 +4,41 @@ The registered commands test for names in `waiting` that start with the session'
 Python for a tool's hook only if there is one.
 """
 
+import time
+
 from ...common import bare_os, home
 from ...core.events import Event
 
 _WAITING = home.ROOT + "/waiting"
 _WATCHING = home.ROOT + "/watching"
 FOLDERS = (_WAITING, _WATCHING)
+HEARTBEAT_SECONDS = 20.0  # by which a follower tells that a watcher is gone
+SUSPENDED = b" suspended"  # after the pid in a watcher's marker, while no heartbeat can be expected
 _LAST_SECONDS = 30 * 24 * 3600
+_COMMAND = "run."
+_UNINSTALLED_SECONDS, _HOME_AWAY_SECONDS = 10.0, 3600.0
+
+
+class Lifeline:
+    """A file that a worker runs for. Only a lasting "no such file" means that it is gone."""
+
+    def __init__(self, path: str) -> None:
+        self._path, self._seen_at = path, time.monotonic()
+        self.is_cut = False
+
+    def is_there(self) -> bool:
+        """False also while the home is away, when nothing can be read or written. `is_cut` tells the two apart."""
+        if bare_os.exists(self._path):
+            self._seen_at = time.monotonic()
+            return True
+        if home.is_removed(self._path):
+            self.is_cut = True
+        else:
+            was_removed = bare_os.is_missing(home.ROOT) and bare_os.exists(home.USER)
+            self.is_cut = time.monotonic() - self._seen_at > (
+                _UNINSTALLED_SECONDS if was_removed else _HOME_AWAY_SECONDS
+            )
+        return False
 
 
 def prompt(event: Event) -> str:
@@ -25,7 +53,14 @@ def notes_wanted(event: Event) -> str:
 
 def watcher(event: Event) -> str:
     """Holds the pid of the session's watcher, which touches it as a heartbeat."""
-    return f"{_WATCHING}/{home.file_name(event.session)}.{home.file_name(event.host)}.{event.pid}"
+    prefix = _COMMAND if event.agent == "run" else ""
+    return f"{_WATCHING}/{prefix}{home.file_name(event.session)}.{_machine(event)}.{event.pid}"
+
+
+def watched_agents(here: Event) -> "list[tuple[str, int]]":
+    """The id and pid of each agent's session that has a watcher on the event's machine."""
+    parts = (name.rpartition(f".{_machine(here)}.") for name in home.names_in(_WATCHING))
+    return [(name, int(pid)) for name, _, pid in parts if name and pid.isdigit() and not name.startswith(_COMMAND)]
 
 
 def buttons(prompt: Event) -> str:
@@ -47,6 +82,13 @@ def put(marker: str) -> None:
     home.write(marker, b"")
 
 
+def touch(marker: str) -> None:
+    try:
+        bare_os.native.utime(marker)
+    except OSError:
+        return  # it is gone, or the file server has a moment's trouble
+
+
 def end_session(event: Event) -> None:
     """Removes the session's markers, which ends its workers. Those of workers that were killed go too."""
     for marker in (watcher(event), *_starting_with(_session_prefix(event))):
@@ -64,7 +106,11 @@ def sweep(now: float) -> None:
 
 
 def _session_prefix(event: Event) -> str:
-    return f"{home.file_name(event.session)}.{event.pid}."
+    return f"{home.file_name(event.session)}.{event.pid}.{event.machine and _machine(event) + '.'}"
+
+
+def _machine(event: Event) -> str:
+    return home.file_name(event.machine or event.host)
 
 
 def _sending_prefix(event: Event) -> str:

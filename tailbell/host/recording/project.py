@@ -9,7 +9,7 @@ _MAX_PATH = 1024
 def locate(cwd: str, launched_in: str = "") -> "tuple[str, str]":
     """The project's name, and the folder that an editor would have open."""
     cwd, launched_in = (as_utf8(path[:_MAX_PATH]).replace("\\", "/") for path in (cwd, launched_in))
-    root = _repository(cwd) or _repository(launched_in) or launched_in or cwd
+    root = bare_os.unless_stalled(lambda: _repository(cwd) or _repository(launched_in), "") or launched_in or cwd
     return root.rstrip("/").rpartition("/")[2] or "/", launched_in or root
 
 

@@ -6,6 +6,7 @@ from ...common import bare_os, home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
+from .. import identity
 from ..journal import writer
 from . import markers
 
@@ -30,10 +31,19 @@ def is_prompt(event: Event) -> bool:
     return event.type == events.BLOCKED and not event.unattended
 
 
+def identify(event: Event) -> None:
+    """Fills in the machine and the process, unless the event names its host already."""
+    if not event.host:
+        event.host, event.machine = bare_os.hostname(), identity.machine()
+        event.born = event.pid and identity.birth_of(event.pid)
+
+
 def _complete(event: Event, settings: Settings) -> None:
-    event.id = event.id or home.new_id()
-    event.time = event.time or time.time()
-    event.host = event.host or bare_os.hostname()
+    identify(event)
+    now, uptime = time.time(), identity.uptime()
+    event.id, event.time = event.id or home.new_id(), event.time or now
+    if uptime and identity.is_from_here(event):
+        event.uptime = round(uptime - (now - event.time), 4)
     for name, value in vars(event).items():
         if isinstance(value, str) and name != "folder":
             vars(event)[name] = value[:_MAX_TEXT]

@@ -6,14 +6,13 @@ Only the courier of the event that caused a notice delivers it, so couriers need
 import time
 
 from ...common import bare_os, home
-from ...core import events
+from ...core import events, notices
 from ...core.events import Event
 from ...core.session import Session
 from ...core.settings import Settings
-from ...core.tracker import KEEP_SECONDS, Tracker
-from .. import agents
+from .. import agents, identity
 from ..agents.base import WAITING
-from ..journal.reader import Reader
+from ..journal.view import View
 from ..link import presence
 from ..recording import markers, recorder
 from . import job_exit
@@ -23,57 +22,61 @@ if TYPE_CHECKING:
     from .deliveries import Dispatch
 
 _POLL_SECONDS = 0.2
+_READ_BACK_SECONDS = 60.0  # for its own event, through a file server's trouble
 _DIALOG_APPEARS_SECONDS = 0.6  # an agent's status turns to "waiting" a little after its hook
 
 
 def run(event: Event) -> None:
-    courier = _Courier(event, home.settings())
+    settings = home.settings()
+    courier = _Courier(event, settings)
     try:
-        while time.time() - event.time < KEEP_SECONDS and courier.look():
+        while courier.look():
             time.sleep(_POLL_SECONDS)
     finally:
         bare_os.remove(markers.prompt(event))
         courier.leave()
+    if courier.news and courier.news.killed and settings.channels:
+        run(courier.news)
 
 
 class _Courier:
     def __init__(self, event: Event, settings: Settings) -> None:
         self._event, self._settings = event, settings
         falls_back = settings.channels and not settings.is_set("TAILBELL_MIN_SECONDS")
-        self._tracker = Tracker(presence.heard().min_seconds if falls_back else settings.min_seconds)
-        self._reader = Reader(like=event)
+        self._journal = View(presence.heard().min_seconds if falls_back else settings.min_seconds, like=event)
         self._dialog = _Dialog(event) if event.type == events.BLOCKED else None
-        self._lifeline = markers.prompt(event) if self._dialog else home.JOURNAL
+        self._lifeline = markers.Lifeline(markers.prompt(event) if self._dialog else home.JOURNAL)
         self._dispatch: "Dispatch | None" = None
-        self._stands = self._has_told = False
+        self._stands = False
         self._is_awaited = job_exit.is_job(event, settings) and not self._dialog
+        self._gives_up_at = time.monotonic() + _READ_BACK_SECONDS
+        self.news: "Event | None" = None  # what it has recorded of the dialog's end
 
     def look(self) -> bool:
         """Returns whether there is reason to look again."""
         event = self._event
-        for new in self._reader.poll():
-            self._tracker.feed(new, min(new.time, time.time()))
-        session = self._tracker.session_of(event)
-        if session is None or not bare_os.exists(self._lifeline):
-            self._stands = self._stands and not self._dialog
-            return False  # the prompt's session has ended, or tailbell was removed
-        session.ripen(time.time())
-        banner, is_open = session.banner, session.awaits(event.id)
-        news = self._dialog.news() if self._dialog and is_open else None
-        if news and not self._has_told:  # once: the tracker may have reason to ignore it
-            self._has_told = True
-            recorder.record(news, self._settings)
-            return True
+        if not self._lifeline.is_there():
+            if self._lifeline.is_cut:  # the prompt's session has ended, or tailbell was removed
+                self._stands = self._stands and not self._dialog
+            return not self._lifeline.is_cut
+        session = self._journal.session_now(event)
+        if session is None or not self._journal.has_read_like:
+            return time.monotonic() < self._gives_up_at
+        banner, is_open = session.standing(event.id), session.awaits(event.id)
+        if self._dialog and is_open and not self.news:  # once: the tracker may have reason to ignore it
+            self.news = self._dialog.record_end(self._settings)
+            if self.news:
+                return True
 
-        self._stands = banner is not None and banner.id == event.id
-        if banner and self._stands and self._settings.channels:
+        self._stands = banner is not None
+        if banner and self._settings.channels:
             from .deliveries import Dispatch
 
             self._dispatch = self._dispatch or Dispatch(banner, event, self._settings)
             return self._serve(self._dispatch, session) or is_open
         # A turn's end may lie behind a subagent's prompt, and stand once that is answered.
-        may_be_hidden = not (self._dialog or self._dispatch) and banner and banner.kind in events.PROMPT_KINDS
-        return is_open or bool(may_be_hidden)
+        may_be_hidden = not (self._dialog or self._dispatch) and session.activity.state == notices.WAITING
+        return is_open or may_be_hidden
 
     def leave(self) -> None:
         self._release_job()
@@ -86,16 +89,16 @@ class _Courier:
 
     def _serve(self, dispatch: "Dispatch", session: Session) -> bool:
         event, settings = self._event, self._settings
-        job_may_end = self._is_awaited and (session.ended or job_exit.seconds_to_wait(event) > 0)
+        job_may_end = self._is_awaited and (not session.is_open or job_exit.seconds_to_wait(event) > 0)
         dispatch.tend(0.0 if job_may_end else settings.phone_delay)
         if dispatch.is_sending:
             return True
         self._release_job()
-        if self._dialog or (event.pid and not session.ended and bare_os.is_alive(event.pid)):
+        if self._dialog or (event.pid and session.is_open and identity.is_running(event)):
             return dispatch.is_held or dispatch.can_withdraw
         # Nothing may ever take this notice back, and a courier must not stay for good.
         is_fresh = time.time() - event.time < settings.phone_delay + settings.max_age
-        return is_fresh and (dispatch.is_held or (dispatch.can_withdraw and not session.ended))
+        return is_fresh and (dispatch.is_held or (dispatch.can_withdraw and session.is_open))
 
     def _release_job(self) -> None:
         if self._is_awaited:
@@ -110,15 +113,40 @@ class _Dialog:
         self._prompt = prompt
         self._agent = agents.of(prompt)
         self._appears_by = time.monotonic() + _DIALOG_APPEARS_SECONDS
+        self._has_appeared = False
+        self._next_beat = time.monotonic() + markers.HEARTBEAT_SECONDS
 
-    def news(self) -> "Event | None":
-        """The event that says it is gone, once it is."""
+    def record_end(self, settings: Settings) -> "Event | None":
+        """Records that it is gone, once it is, and returns that event."""
         prompt = self._prompt
-        if prompt.pid and not bare_os.is_alive(prompt.pid):
-            return prompt.followed_by(events.ENDED).but(killed=True)
-        status = self._agent.status(prompt)
-        if status and status.state == WAITING:
-            self._appears_by = 0.0
-        elif status and time.monotonic() >= self._appears_by:
-            return prompt.followed_by(events.ANSWERED).but(subagent=prompt.subagent, call=prompt.call)
-        return None
+        if prompt.pid and not identity.is_running(prompt):
+            end = prompt.followed_by(events.ENDED).but(killed=True)
+        elif self._is_answered():
+            end = prompt.followed_by(events.ANSWERED).but(subagent=prompt.subagent, call=prompt.call)
+        else:
+            self._vouch_for_agent()
+            return None
+        try:
+            recorder.record(end, settings)
+        except OSError:
+            return None  # it is seen again at the next look
+        return end
+
+    def _is_answered(self) -> bool:
+        prompt = self._prompt
+        status = None if prompt.outlasts_turn else self._agent.status(prompt)
+        if status is None:
+            return False
+        if status.state == WAITING:
+            self._has_appeared = True
+            return False
+        if self._has_appeared:
+            return True
+        # Only a reminder tells of some dialogs, such as the sandbox's, and they never show in the agent's state.
+        return not prompt.reminder and time.monotonic() >= self._appears_by
+
+    def _vouch_for_agent(self) -> None:
+        """Keeps up the session's heartbeat too, so that a prompt outlives a watcher that was killed."""
+        if time.monotonic() >= self._next_beat:
+            self._next_beat = time.monotonic() + markers.HEARTBEAT_SECONDS
+            markers.touch(markers.watcher(self._prompt))

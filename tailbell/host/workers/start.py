@@ -4,11 +4,12 @@ from ...common import bare_os, home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
+from .. import agents
 from ..recording import markers, recorder
 from ..recording.detach import detach
 from . import watcher
 
-_MAY_RING = (events.STOPPED, events.FAILED, events.IDLED, events.TOLD, events.NOTED)
+_MAY_RING = (events.STOPPED, events.FAILED, events.IDLED, events.TOLD, events.NOTED, events.RETURNED)
 
 
 def publish(event: Event, settings: Settings, may_wait: bool = True) -> None:
@@ -17,15 +18,38 @@ def publish(event: Event, settings: Settings, may_wait: bool = True) -> None:
     In a batch job it waits some seconds for the channels, if the event may be the job's last.
     A caller that must never block, such as a follower, passes `may_wait=False`.
     """
+    recorder.identify(event)
+    agent = agents.of(event)
+    is_headless = event.type != events.ANSWERED and agent.is_headless(event)
+    if is_headless:
+        from ..agents import nesting
+
+        event.nested = nesting.was_started_by_a_session(event)
+    is_stop = event.type == events.STOPPED and not event.subagent
+    if is_stop and event.pid:
+        event.unconfirmed = watcher.will_report_rest(agent.status(event)) and not _holds_job_open(event, settings)
     recorder.record(event, settings)
+
     if recorder.is_prompt(event):
         detach(_courier, event)
-    if event.type in (events.STARTED, events.BLOCKED):
-        if settings.slow_command_seconds or settings.background_agents:
-            markers.put(markers.notes_wanted(event))
+    is_at_work = event.type in (events.STARTED, events.BLOCKED)
+    if is_at_work and (settings.slow_command_seconds or settings.background_agents):
+        markers.put(markers.notes_wanted(event))
+    if is_at_work or event.unconfirmed:
         _ensure_watcher(event)
+    if is_stop and "leader" in event.place and agent.needs_idle_timer and not is_headless:
+        detach(_idle_timer, event)
     if settings.channels:
         _send_to_channels(event, settings, may_wait)
+
+
+def _holds_job_open(stop: Event, settings: Settings) -> bool:
+    """Whether the stop's own hook will wait for the push. The agent cannot come to rest meanwhile."""
+    if not settings.channels:
+        return False
+    from . import job_exit
+
+    return job_exit.seconds_to_wait(stop) > 0 and job_exit.is_job(stop, settings)
 
 
 def _send_to_channels(event: Event, settings: Settings, may_wait: bool) -> None:
@@ -43,7 +67,7 @@ def _send_to_channels(event: Event, settings: Settings, may_wait: bool) -> None:
 def _ensure_watcher(event: Event) -> None:
     if event.pid:
         marker = markers.watcher(event)
-        pid = bare_os.read(marker)
+        pid = bare_os.read(marker).partition(b" ")[0]
         if not (pid.isdigit() and bare_os.is_alive(int(pid))) and bare_os.is_alive(event.pid):
             markers.put(marker)
             home.write(marker, b"%d" % detach(watcher.watch, event), flags=0)  # truncating again makes ext4 flush it
@@ -53,3 +77,9 @@ def _courier(event: Event) -> None:
     from . import courier  # only in the detached process, since the agent waits for the hook's imports
 
     courier.run(event)
+
+
+def _idle_timer(stop: Event) -> None:
+    from . import idle_timer
+
+    idle_timer.run(stop)

@@ -1,52 +1,132 @@
-"""One sleeping process per session. It reports what no hook does: an interrupt, a kill."""
+"""One sleeping process per session. It reports what no hook does: that the agent is at rest, or was killed."""
 
+import sys
 import time
 
 from ...common import bare_os, home
 from ...core import events
 from ...core.events import Event
-from .. import agents
-from ..agents.base import RESTING
+from .. import agents, identity
+from ..agents.base import RESTING, Status
 from ..recording import markers, recorder
 
-HEARTBEAT_SECONDS = 20.0  # by which a follower tells that the watcher itself is gone
 _POLL_SECONDS = 0.5
+_REST_SECONDS = 1.2  # a team's lead rests for most of a second between its teammates' reports
 _HOOK_LAG_SECONDS = 0.2  # a prompt that another hook refuses can be over before tailbell's has recorded it
+_UNSEEN_SECONDS = 1.2  # longer than a file that is being rewritten stays unreadable
+_STUCK_SECONDS = 12 * 3600
+_FOLLOWING_SECONDS = 2.0  # told to end, it waits this long to see whether the agent was too
+
+
+def will_report_rest(status: "Status | None") -> bool:
+    """Whether the agent says that it is busy, and can be believed to say when it no longer is."""
+    return status is not None and status.state != RESTING and time.time() - status.since < _STUCK_SECONDS
 
 
 def watch(first: Event) -> None:
-    agent = agents.of(first)
-    marker = markers.watcher(first)
-    reported, next_beat = first.time - _HOOK_LAG_SECONDS, time.monotonic() + HEARTBEAT_SECONDS
     markers.sweep(first.time)
-    while True:
-        time.sleep(_POLL_SECONDS)
-        if not bare_os.exists(marker):
-            return  # the session's end was reported, or tailbell was removed
-        if time.monotonic() >= next_beat:
-            next_beat = time.monotonic() + HEARTBEAT_SECONDS
-            _touch(marker)
-        if not bare_os.is_alive(first.pid):
-            _report_kill(first)
+    watcher, lifeline = _Watcher(first), markers.Lifeline(markers.watcher(first))
+    while not (lifeline.is_cut or watcher.is_over):  # the marker goes with the session's end, and with tailbell
+        time.sleep(watcher.seconds_to_sleep())
+        try:
+            if lifeline.is_there():
+                watcher.look()
+        except OSError:
+            continue  # what could not be recorded is seen again at the next look
+
+
+class _Watcher:
+    def __init__(self, first: Event) -> None:
+        self._first, self._agent, self._marker = first, agents.of(first), markers.watcher(first)
+        self.is_over = self._is_suspended = False
+        self._next_beat = time.monotonic() + markers.HEARTBEAT_SECONDS
+        self._leave_at = float("inf")
+        self._state_seen_at = time.monotonic() if first.unconfirmed else None
+        self._rest: "Status | None" = None  # one that is yet to be reported
+        self._rest_due = 0.0
+        status = self._agent.status(first)
+        is_from_before = status and status.since < first.time - _HOOK_LAG_SECONDS
+        self._reported = status if is_from_before else None
+        self._handle_signals()
+
+    def seconds_to_sleep(self) -> float:
+        until_due = self._rest_due - time.monotonic()
+        return until_due if self._rest and 0 < until_due < _POLL_SECONDS else _POLL_SECONDS
+
+    def look(self) -> None:
+        if time.monotonic() >= self._next_beat:
+            self._beat()
+        if not identity.is_running(self._first):
+            self._report_kill()
+        elif time.monotonic() >= self._leave_at:
+            self._report_state_unseen()
+            bare_os.remove(
+                self._marker
+            )  # or its silence would count as the agent's death. The next hook starts another
+            self.is_over = True
+        else:
+            self._look_at_state()
+
+    def _look_at_state(self) -> None:
+        status, now = self._agent.status(self._first), time.monotonic()
+        is_resting = status is not None and status.state == RESTING
+        if is_resting or will_report_rest(status):
+            self._state_seen_at = now
+        elif self._state_seen_at and now - self._state_seen_at > _UNSEEN_SECONDS:
+            self._report_state_unseen()
+        if not (status and is_resting) or status == self._reported:
+            self._rest = None
             return
-        now, status = time.time(), agent.status(first)
-        if status and status.state == RESTING and reported < status.since < now - _HOOK_LAG_SECONDS:
-            # After a turn that ended with a hook too: the tracker knows which it was.
-            reported = status.since
-            recorder.record(first.followed_by(events.INTERRUPTED).but(time=now), home.settings())
+        if status != self._rest:
+            rested_for = min(max(0.0, time.time() - status.since), _POLL_SECONDS)
+            self._rest, self._rest_due = status, now + _REST_SECONDS - rested_for
+        if now >= self._rest_due:
+            self._report_rest()
 
+    def _report_rest(self) -> None:
+        """After a turn that ended with a hook too: the tracker knows which it was."""
+        rested_for = time.monotonic() - self._rest_due + _REST_SECONDS
+        recorder.record(self._first.followed_by(events.RESTED).but(seconds=round(rested_for, 3)), home.settings())
+        self._reported, self._rest = self._rest, None
 
-def _report_kill(first: Event) -> None:
-    end, settings = first.followed_by(events.ENDED).but(killed=True), home.settings()
-    recorder.record(end, settings)
-    if settings.channels:
-        from . import courier
+    def _report_state_unseen(self) -> None:
+        """Lets hooks decide again, so that a stop does not wait for good."""
+        if self._state_seen_at:
+            recorder.record(self._first.followed_by(events.RESTED).but(guess=True), home.settings())
+            self._state_seen_at = None
 
-        courier.run(end)
+    def _report_kill(self) -> None:
+        if self._rest:
+            self._report_rest()
+        end, settings = self._first.followed_by(events.ENDED).but(killed=True), home.settings()
+        recorder.record(end, settings)
+        self.is_over = True
+        if settings.channels:
+            from . import courier
 
+            courier.run(end)
 
-def _touch(marker: str) -> None:
-    try:
-        bare_os.native.utime(marker)
-    except OSError:
-        return  # a moment's trouble with the file server
+    def _beat(self) -> None:
+        self._next_beat = time.monotonic() + markers.HEARTBEAT_SECONDS
+        if self._is_suspended:
+            self._is_suspended = False
+            home.write(self._marker, b"%d" % bare_os.native.getpid())
+        markers.touch(self._marker)
+
+    def _handle_signals(self) -> None:
+        if sys.platform != "win32":
+            import _signal  # type: ignore[import-not-found]
+
+            _signal.signal(_signal.SIGTERM, self._on_terminate)
+            _signal.signal(_signal.SIGTSTP, self._on_suspend)
+
+    def _on_terminate(self, *_: object) -> None:
+        self._leave_at = min(self._leave_at, time.monotonic() + _FOLLOWING_SECONDS)
+
+    def _on_suspend(self, *_: object) -> None:
+        """Slurm sends this to a job's processes two seconds before it stops them all."""
+        self._is_suspended, self._next_beat = True, time.monotonic() + markers.HEARTBEAT_SECONDS
+        try:
+            home.write(self._marker, b"%d" % bare_os.native.getpid() + markers.SUSPENDED)
+        except OSError:
+            return

@@ -9,6 +9,7 @@ import pytest
 from tailbell import __version__, cli
 from tests.rigs import programs
 from tests.rigs.desktop import Desktop
+from tests.rigs.machine import HEADLESS
 from tests.rigs.sshd import log_in
 from tests.rigs.terminal import Terminal
 from tests.rigs.waiting import until
@@ -59,7 +60,7 @@ def test_history_says_why_each_notice_did_not_ring(installed):
     installed.session("short").prompt().stop()
     installed.session("busy").prompt().stop("subagent")
     installed.session("shell", TAILBELL_MUTE="1").ask()
-    installed.session("script", CLAUDE_CODE_SESSION_ATTENDED="0").ask()
+    installed.session("script", **HEADLESS).ask()
     installed.session("heron").ask()
     listener.shown(project="heron")
     assert until(lambda: "heron" in history(installed) and history(installed)) == {

@@ -23,7 +23,7 @@ FRONT_ENDS = {
 MARKER = "CANARY-41"
 # All other strings in a payload may be what someone wrote, and get the marker.
 HARMLESS = {"session_id", "cwd", "hook_event_name", "tool_name", "agent_id", "notification_type", "type", "status"}
-HARMLESS |= {"permission_mode", "reason", "error"}
+HARMLESS |= {"permission_mode", "reason", "error", "trigger"}
 
 
 def rows(name):
@@ -32,14 +32,16 @@ def rows(name):
 
 def is_registered(payload):
     matcher = MATCHERS.get(payload["hook_event_name"])
-    return matcher is not None and (not matcher or re.fullmatch(matcher, payload["tool_name"]))
+    return matcher is not None and (
+        not matcher or re.fullmatch(matcher, payload.get("tool_name") or payload["trigger"])
+    )
 
 
 def translated(name):
     found = []
     for number, row in enumerate(rows(name)):
         if row["payload"]["hook_event_name"] == "Interrupt":  # the moment when the status file turns idle
-            event = found[-1].followed_by(events.INTERRUPTED)
+            event = found[-1].followed_by(events.RESTED)
         else:
             event = is_registered(row["payload"]) and AGENT.translate(row["payload"], Settings("", {}), 0)
         if event:

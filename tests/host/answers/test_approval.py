@@ -11,6 +11,7 @@ import pytest
 from tests.rigs import sshd
 from tests.rigs.claude import NEWEST, OLDEST
 from tests.rigs.couriers import Link
+from tests.rigs.machine import HEADLESS
 from tests.rigs.ntfy import ClaudeBesideNtfy, Ntfy, Phone
 from tests.rigs.waiting import until
 
@@ -195,7 +196,7 @@ def test_it_steps_aside_with_no_push(laptop, phone):
     everything = long | {"TAILBELL_APPROVE_TOOLS": "Bash,AskUserQuestion,ExitPlanMode"}
     cases = [
         Asking(laptop, env=long, agent_id="a1"),
-        Asking(laptop, env=long | {"CLAUDE_CODE_SESSION_ATTENDED": "0"}),
+        Asking(laptop, env=long | HEADLESS),
         Asking(laptop, env=long | {"TAILBELL_APPROVE": "0"}),
         Asking(laptop, env=long | {"TAILBELL_MUTE": "1"}),
         Asking(laptop, "Write", long),

@@ -249,7 +249,7 @@ def test_slurm_is_asked_soon_after_a_submission_and_then_once_a_minute(monkeypat
         if now >= 20:
             open_jobs.append("job.json")
             watch.feed(Event(type=events.SUBMITTED))
-        watch.tend()
+        watch.ask_if_due()
     assert asked == [30, 90, 150]
 
 

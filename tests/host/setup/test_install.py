@@ -18,7 +18,8 @@ SETTINGS = ".claude/settings.json"
 LEDGER = {"hooks": [{"type": "command", "command": "lint-ledger"}]}
 THEIRS = {"model": "雨燕", "hooks": {"Stop": [LEDGER], "SessionStart": [], "Notification": []}, "cost": 1.50}
 KNOWN_TO_2_1_160 = """PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit SessionStart
-SessionEnd Stop StopFailure SubagentStart SubagentStop PermissionRequest Elicitation ElicitationResult"""
+SessionEnd Stop StopFailure SubagentStart SubagentStop PermissionRequest Elicitation ElicitationResult
+PreCompact PostCompact"""
 INSTALL = ("install", "--no-service", "--no-trial")
 
 

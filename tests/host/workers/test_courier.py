@@ -11,6 +11,7 @@ import pytest
 
 from tests.rigs import sshd
 from tests.rigs.couriers import Link, all_done, ours, tell
+from tests.rigs.machine import HEADLESS
 from tests.rigs.ntfy import ClaudeBesideNtfy, Ntfy, Phone
 from tests.rigs.services import HANG, Slack
 from tests.rigs.waiting import until
@@ -44,7 +45,7 @@ def has_looked(machine):
 def test_only_what_would_ring_and_is_of_a_phones_kind_is_sent(installed, slack):
     installed.configure(**slack.settings)
     installed.session("short").prompt().stop().send("Notification", notification_type="idle_prompt")
-    installed.session("unattended", CLAUDE_CODE_SESSION_ATTENDED="0").ask()
+    installed.session("unattended", **HEADLESS).ask()
     installed.session("muted", TAILBELL_MUTE="1").fail()
     installed.session("choosy", TAILBELL_PHONE_KINDS="done").fail()
     installed.session("heron", TAILBELL_KINDS="done").fail()
@@ -206,7 +207,7 @@ def end_the_job(machine):
 @pytest.mark.parametrize("last_hooks", ["stop, end", "error, end", "the plugin's stop", "generic", "message"])
 def test_a_batch_jobs_last_hook_waits_for_the_push(installed, slack, last_hooks):
     installed.configure(min_seconds=0, phone_delay="10m", **slack.settings)  # which the job would not outlast
-    session = installed.session(CLAUDE_CODE_SESSION_ATTENDED="0", **JOB).prompt()
+    session = installed.session(**HEADLESS, **JOB).prompt()
     if last_hooks == "message":
         slack.script = [(503, "")]
         tell(installed, env=JOB)
@@ -235,6 +236,6 @@ def test_outside_a_batch_job_no_hook_waits(laptop, slack, env):
 def test_a_batch_jobs_wait_has_a_deadline(installed, slack):
     slack.script = [HANG]
     installed.configure(http_timeout=600, **slack.settings)
-    installed.session(CLAUDE_CODE_SESSION_ATTENDED="0", CLAUDE_PLUGIN_ROOT="/plugin", **JOB).fail()
+    installed.session(**HEADLESS, CLAUDE_PLUGIN_ROOT="/plugin", **JOB).fail()
     assert until(lambda: slack.requests)
     assert slack.messages == []

@@ -1,0 +1,49 @@
+"""Finds the hooks that Claude Code runs besides tailbell's: from settings, an administrator, plugins or options."""
+
+from ...common import bare_os, home
+from .fields import json_file, objects, text
+from .surroundings import arguments_of
+from .user_hooks import has_rival
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .fields import Payload
+
+_MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode")
+_OPTIONS_THAT_ADD_HOOKS = (b"--settings", b"--plugin-dir")
+
+
+def has_rival_hook(folder: str, users_settings: "list[str]", pid: int) -> bool:
+    """Whether one of them may answer a permission prompt. `folder` is Claude Code's own."""
+    if pid and any(word.startswith(_OPTIONS_THAT_ADD_HOOKS) for word in arguments_of(pid)):
+        return True
+    settings = [*users_settings, *_managed_settings(folder)]
+    plugins: "list[str]" = bare_os.unless_stalled(lambda: _plugins_hook_files(folder, settings), [])
+    return has_rival(*settings, *plugins)
+
+
+def _managed_settings(folder: str) -> "list[str]":
+    files = [folder + "/remote-settings.json"]
+    for managed in filter(bare_os.exists, _MANAGED_FOLDERS):
+        drop_ins = managed + "/managed-settings.d"
+        files += [managed + "/managed-settings.json", *(f"{drop_ins}/{name}" for name in home.names_in(drop_ins))]
+    return files
+
+
+def _plugins_hook_files(folder: str, settings: "list[str]") -> "list[str]":
+    installed = json_file(folder + "/plugins/installed_plugins.json").get("plugins")
+    if not installed:
+        return []
+    enabled: "Payload" = {}
+    for choices in (json_file(path).get("enabledPlugins") for path in settings):
+        enabled.update(choices if isinstance(choices, dict) else {})
+    roots = [text(copy, "installPath") for name in enabled if enabled[name] for copy in objects(installed, name)]
+    return [file for root in roots for file in _hook_files_of(root)]
+
+
+def _hook_files_of(plugin: str) -> "list[str]":
+    """Its usual file, and its manifest, which may hold hooks or name further files."""
+    manifest = plugin + "/.claude-plugin/plugin.json"
+    named = json_file(manifest).get("hooks")
+    names = [name for name in (named if isinstance(named, list) else [named]) if isinstance(name, str)]
+    return [plugin + "/hooks/hooks.json", manifest, *(f"{plugin}/{name}" for name in names)]

@@ -1,0 +1,48 @@
+"""The journal, folded through the tracker."""
+
+import time
+
+from ...core.events import Event
+from ...core.notices import DeskState
+from ...core.session import Session
+from ...core.tracker import Tracker
+from .reader import Reader
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+class View:
+    """What the journal has said up to the latest `update`. With `like`, only of that event's conversation."""
+
+    def __init__(self, min_seconds: float = DeskState.min_seconds, like: "Event | None" = None) -> None:
+        self.tracker = Tracker(min_seconds)
+        self._reader = Reader(like)
+        self._like = like
+        self._has_begun = False
+        self.has_read_like = False  # that event itself
+
+    def update(
+        self, woken: bool = False, after_gap: bool = False, before_each: "Callable[[Event], object] | None" = None
+    ) -> bool:
+        """Reads what is new, and returns whether there was any. After a gap, waits that are over are not begun anew."""
+        now, has_news = time.time(), False
+        is_old_news, self._has_begun = after_gap or not self._has_begun, True
+        for event in self._reader.poll(woken or after_gap):
+            has_news = True
+            if self._like and event.id == self._like.id:
+                self.has_read_like = True
+            if before_each:
+                before_each(event)
+            self.tracker.feed(event, min(event.time, now) if is_old_news else now)
+        return has_news
+
+    def session_now(self, event: Event) -> "Session | None":
+        """The event's session as it stands at this moment, unless the journal has nothing recent of it."""
+        self.update()
+        session, now = self.tracker.session_of(event), time.time()
+        if session is None or session.has_expired(now):
+            return None
+        session.advance(now)
+        return session
