@@ -1,12 +1,10 @@
 """The real Claude Code: the tests' own copy, with a dummy key, a scripted model and no network."""
 
 import json
-import os
 import shutil
-import sys
-from pathlib import Path
 
 from . import programs
+from .claude_api import MessagesApi
 from .terminal import Terminal
 
 NEWEST, OLDEST = "2.1.358", "2.1.160"
@@ -19,7 +17,7 @@ class Claude:
         self.program = programs.npm(f"claude-{version}", f"@anthropic-ai/claude-code@{version}") / "claude"
         (self.project / ".git").mkdir(parents=True, exist_ok=True)
         (machine.root / "tmp").mkdir(exist_ok=True)
-        for program in (programs.debian("ip", "iproute2"), programs.debian("bash"), shutil.which("node")):
+        for program in (programs.debian("bash"), shutil.which("node")):
             machine.provide(program)
         trusted = {"hasTrustDialogAccepted": True, "hasCompletedProjectOnboarding": True}
         onboarded = {
@@ -29,7 +27,9 @@ class Claude:
             "projects": {str(self.project): trusted},
         }
         machine.write(".claude.json", json.dumps(onboarded))
+        self.model = MessagesApi(machine)
         self.env = {
+            "ANTHROPIC_BASE_URL": self.model.url,
             "ANTHROPIC_API_KEY": _KEY,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_MAX_RETRIES": "0",
@@ -39,8 +39,7 @@ class Claude:
         }
 
     def command(self, *arguments):
-        unshare = [programs.debian("unshare", "util-linux"), "-n" if os.geteuid() == 0 else "-rn"]
-        return [*unshare, sys.executable, Path(__file__).with_name("claude_api.py"), self.program, *arguments]
+        return [*self.model.enter, self.program, *arguments]
 
     def run(self, *arguments):
         return self.machine.execute(*self.command(*arguments), env=self.env, cwd=self.project, timeout=120)

@@ -144,9 +144,8 @@ while True:
 
 def test_claude_as_a_jobs_last_line_rings_and_pushes(cluster):
     host, claude = cluster.host, Claude(cluster.host)
-    unshare, _, *command = claude.command("-p", "RUN:plain")
     # Outside the job, in the network namespace that the agent is to join.
-    host.start(unshare, "-n", sys.executable, "-c", _CHAT, programs.ROOT)
+    host.start(*claude.model.enter, sys.executable, "-c", _CHAT, programs.ROOT)
     until((host.home / "chat").exists, 60)
 
     def chat():
@@ -154,10 +153,9 @@ def test_claude_as_a_jobs_last_line_rings_and_pushes(cluster):
 
     host.configure(min_seconds=0, **chat()["settings"])
     listener = cluster.listen()
-    last_line = shlex.join(["nsenter", f"-t{chat()['pid']}", "-n", *map(str, command)])
+    last_line = shlex.join(map(str, claude.command("-p", "RUN:plain")))
     script = host.write("job.sh", f"#!/bin/sh\n#SBATCH --mem=2G\n{last_line}\n")
     env = {"SLURM_CONF": cluster.slurm.env["SLURM_CONF"]} | claude.env
-    host.provide(programs.debian("nsenter", "util-linux"))
     job_id = host.execute("/usr/bin/sbatch", "--parsable", script, env=env, cwd=claude.project).stdout.strip()
     cluster.reaches(job_id, "COMPLETED")
     ended = time.time()
