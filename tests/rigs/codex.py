@@ -37,7 +37,7 @@ class ResponsesApi(ScriptedModel):
         for item in request["input"]:
             if item.get("role") == "assistant" or item.get("type") in ("function_call", "custom_tool_call"):
                 yield "assistant", ""
-            elif item.get("role") == "user" or item.get("type") == "agent_message":
+            else:
                 yield "user", json.dumps(item)
 
     def stream(self, step, request):

@@ -129,14 +129,13 @@ def test_without_accounting_the_queue_tells_until_it_forgets(cluster):
 
 
 _CHAT = """
-import json, os, subprocess, sys, time
+import json, os, sys, time
 from pathlib import Path
 sys.path.insert(0, sys.argv[1])
 from tests.rigs.services import Slack
-subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 chat = Slack()
 while True:
-    Path("chat.new").write_text(json.dumps({"pid": os.getpid(), "settings": chat.settings, "got": chat.messages}))
+    Path("chat.new").write_text(json.dumps({"settings": chat.settings, "got": chat.messages}))
     os.replace("chat.new", "chat")
     time.sleep(0.1)
 """
