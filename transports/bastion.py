@@ -15,9 +15,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tailbell.channels import PassingError
 from tailbell.common import programs
-from tailbell.core.errors import TailbellError
+from tailbell.core.errors import PassingError, TailbellError
 from tailbell.core.settings import Settings
 from tailbell.core.wording import plain
 from tailbell.desk.remote.ssh import config

@@ -13,11 +13,11 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from tailbell.channels import PassingError, UnansweredError
+from tailbell.channels import UnansweredError
 from tailbell.channels.ntfy import tags
 from tailbell.common import fault_log, home
 from tailbell.core import wire
-from tailbell.core.errors import TailbellError
+from tailbell.core.errors import PassingError, TailbellError
 from tailbell.core.notices import Notice, Snapshot
 from tailbell.core.settings import Settings
 from tailbell.core.tracker import KEEP_SECONDS, MAX_SESSIONS

@@ -13,7 +13,7 @@ from tailbell.desk.remote.python import NoSessionError, RemotePython
 from tailbell.desk.remote.ssh import routes
 from tailbell.desk.remote.ssh.discovery import Discovery, Resolver
 from tailbell.desk.remote.ssh.routes import Master
-from tailbell.desk.transport import DOWN, LINKED, SHARED, Desk, LinkGone, LinkStatus
+from tailbell.desk.transport import DOWN, LINKED, SHARED, Desk, LinkGone, LinkState, LinkStatus
 
 _TICK_SECONDS = 0.5
 _NEVER = float("inf")
@@ -151,7 +151,7 @@ class _Host:
     def _report_shared(self, other_link: str) -> None:
         self._report(SHARED, f"the same home as {other_link}")
 
-    def _report(self, state: str, detail: str, fix: str = "") -> None:
+    def _report(self, state: LinkState, detail: str, fix: str = "") -> None:
         is_missed = state == DOWN and self._details is not None
         fix = (fix or f"tailbell connect {self._alias}") if is_missed else ""
         status = LinkStatus(self._alias, state, detail, fix, over_ssh=True)

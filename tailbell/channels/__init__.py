@@ -17,14 +17,6 @@ THIRD_PARTIES = ("ntfy", "slack", "discord", "feishu")
 _SHARED = ("id", "kind", "project", "agent", "label", "host", "seconds", "reason", "running", "guess", "silent", "text")
 
 
-class PassingError(UndeliveredError):
-    """A failure that is worth another try, no sooner than `pause` seconds from now."""
-
-    def __init__(self, message: str, pause: float = 0.0) -> None:
-        super().__init__(message)
-        self.pause = pause
-
-
 class NoTerminalError(UndeliveredError):
     """The session is not where this channel could reach it, as in a chat panel or a batch job. That is no fault."""
 

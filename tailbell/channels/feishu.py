@@ -5,9 +5,8 @@ import hmac
 import re
 import time
 
-from ..core.errors import UndeliveredError
+from ..core.errors import PassingError, UndeliveredError
 from ..core.outlet import Banner
-from . import PassingError
 from .webhook import Webhook
 
 # Its text has no escapes, so a zero-width space breaks up <at>, <b>, **bold** and [a](link).

@@ -1,20 +1,22 @@
 """Tries a service again after a failure that may pass."""
 
 import threading
-from typing import Callable
+from typing import Callable, TypeVar
 
-from . import PassingError
+from ..core import delivery
+from ..core.errors import UndeliveredError
 
-RETRY_PAUSES = (1.0, 4.0, 15.0)
-_LONGEST_PAUSE_SECONDS = 120.0
+T = TypeVar("T")
 
 
-def persist(attempt: "Callable[[], str | None]", stale: "threading.Event | None" = None) -> "str | None":
-    """Tries again after a passing failure, a few times, unless `stale` is set meanwhile."""
-    for pause in RETRY_PAUSES:
+def persist(attempt: "Callable[[], T]", stale: "threading.Event | None" = None, lasts: bool = False) -> T:
+    """Tries as often as the delivery policy says, unless `stale` is set meanwhile. Then raises the last failure."""
+    failures = 0
+    while True:
         try:
             return attempt()
-        except PassingError as error:
-            if error.pause > _LONGEST_PAUSE_SECONDS or (stale or threading.Event()).wait(max(pause, error.pause)):
+        except UndeliveredError as error:
+            failures += 1
+            pause = delivery.pause_for_service(error, failures, lasts)
+            if pause is None or (stale or threading.Event()).wait(pause):
                 raise
-    return attempt()

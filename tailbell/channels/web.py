@@ -12,10 +12,10 @@ import urllib.request
 from typing import Any, NamedTuple
 
 from .. import __version__
-from ..core.errors import UndeliveredError
+from ..core.errors import PassingError, UndeliveredError
 from ..core.records import from_json
 from ..core.settings import Settings
-from . import PassingError, UnansweredError
+from . import UnansweredError
 
 _MAX_REPLY_BYTES = 64 * 1024
 _LEEWAY_SECONDS = 2.0  # so that a socket's own timeout, which says more, comes first

@@ -1,5 +1,6 @@
 """Whether this machine is to keep quiet: `tailbell mute`, and quiet hours."""
 
+import sys
 import time
 
 from ..core.records import Record, from_json, to_json
@@ -30,9 +31,20 @@ def muted_until() -> "float | None":
 def reason(settings: Settings) -> "str | None":
     if muted_until():
         return "muted"
-    hours = settings.quiet_hours
-    if hours:
-        now, day = time.localtime(), 24 * 60
-        if (now.tm_hour * 60 + now.tm_min - hours[0]) % day < ((hours[1] - hours[0]) % day or day):
-            return "quiet hours"
+    hours, day = settings.quiet_hours, 24 * 60
+    if hours and (_minute_of_the_day() - hours[0]) % day < ((hours[1] - hours[0]) % day or day):
+        return "quiet hours"
     return None
+
+
+def _minute_of_the_day() -> int:
+    """By the time zone of this moment. The C library would keep the one in which the process started."""
+    if sys.platform == "win32":
+        import ctypes
+
+        system_time = (ctypes.c_uint16 * 8)()
+        ctypes.windll.kernel32.GetLocalTime(system_time)
+        return int(system_time[4] * 60 + system_time[5])
+    time.tzset()
+    now = time.localtime()
+    return now.tm_hour * 60 + now.tm_min

@@ -17,6 +17,7 @@ _COLOURS = {
     "broken": _RED,
     "down": _RED,
     "held": _YELLOW,
+    "unconfirmed": _YELLOW,
     "note": _YELLOW,
     "ok": _GREEN,
     "linked": _GREEN,

@@ -10,3 +10,11 @@ class TailbellError(Exception):
 
 class UndeliveredError(TailbellError):
     """A backend or channel did not deliver a banner."""
+
+
+class PassingError(UndeliveredError):
+    """A failure that is worth another try, no sooner than `pause` seconds from now."""
+
+    def __init__(self, message: str, pause: float = 0.0) -> None:
+        super().__init__(message)
+        self.pause = pause

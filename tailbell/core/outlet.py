@@ -1,5 +1,6 @@
 """The one interface of backends and channels."""
 
+from .events import PROMPT_KINDS
 from .notices import Notice
 
 
@@ -19,11 +20,14 @@ class Banner:
         self.title = title
         self.body = body
         self.buttons = buttons  # an outlet draws all of them or none
+        self.stays = notice.kind in PROMPT_KINDS  # it must not expire
         self.has_rung = False  # another message has rung this device for it
 
 
 class Outlet:
     """A way to reach the person."""
+
+    shortfall = ""  # a sentence for `status`, while it does less than it should
 
     def check(self) -> "str | None":
         """Why it cannot deliver, with the fix; None if it can. Shows nothing."""
@@ -43,6 +47,10 @@ class Outlet:
     def doubt(self, handle: str) -> str:
         """Why it cannot tell whether that banner was drawn. Empty if it can."""
         return ""
+
+    def is_muffled(self, handle: str) -> bool:
+        """Whether Do Not Disturb keeps that banner from the person just now."""
+        return False
 
     def max_buttons(self) -> int:
         """How many buttons it can draw on one banner."""

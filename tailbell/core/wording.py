@@ -32,6 +32,7 @@ _PHRASES = {
     "also waiting": ("Also waiting: {}", "也在等你：{}"),
     "go there": ("Go there", "前往"),
     "no link": ("No link to {}", "与 {} 的连接已断开"),
+    "stale": ("No link: this may be stale", "连接已断开，此信息可能已过时"),
     "mend link": ("Its agents cannot ring. Run: {}", "那里的代理无法提醒你。请运行：{}"),
 }
 _REASONS = {
@@ -140,7 +141,13 @@ class Wording:
 
     def outage(self, notice: Notice) -> Banner:
         """For a notice whose `text` is the command that mends the link."""
-        return Banner(notice, plain(self._say("no link", notice.host)), plain(self._say("mend link", notice.text)))
+        banner = Banner(notice, plain(self._say("no link", notice.host)), plain(self._say("mend link", notice.text)))
+        banner.stays = True
+        return banner
+
+    def stale(self, banner: Banner) -> Banner:
+        """The banner of a prompt whose host is out of reach. It has no buttons, since no answer would arrive."""
+        return Banner(banner.notice, banner.title, plain(f"{self._say('stale')} · {banner.body}"))
 
     def duration(self, seconds: float) -> str:
         whole = max(0, round(seconds))

@@ -6,21 +6,25 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from ..core import wire
 from ..core.notices import DeskState, Snapshot
 from ..core.settings import Settings
 
 LOCAL = "local"
-LINKED, SHARED, DOWN = "linked", "shared", "down"
+
+LinkState = Literal["linked", "shared", "down"]
+LINKED: Final = "linked"
+SHARED: Final = "shared"  # it leads to a home that another link follows
+DOWN: Final = "down"
 
 
 class LinkStatus(NamedTuple):
     """How one link is doing, for `status` and `doctor`."""
 
     name: str
-    state: str
+    state: LinkState
     detail: str = ""
     fix: str = ""  # a command. A link that has one is reported when it stays down.
     since: float = 0.0

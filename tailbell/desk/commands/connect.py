@@ -10,13 +10,12 @@ examples:
 
 import argparse
 import time
-from contextlib import closing
 
 from ...common import home
 from ...core.errors import TailbellError
 from ..backoff import Backoff
 from ..listener import lock
-from ..listener.store import Store
+from ..listener.control import client
 from ..remote import hosts
 from ..remote.link import FOLLOWER_SOURCE, Link
 from ..remote.python import NoSessionError, RemotePython
@@ -67,9 +66,7 @@ def _works(master: routes.Master | None) -> bool:
 
 def _hold_in_foreground(alias: str, again: bool) -> int:
     """Logs in and listens in this one process, since there is no master that another could share."""
-    with closing(Store()) as store:
-        link = store.links().get(alias)
-    if link and link.state != DOWN and lock.is_listening():
+    if any(link.name == alias and link.state != DOWN for link in client.state().links):
         raise TailbellError(f"{alias} is followed already")
     endings: list[TailbellError] = []
 
@@ -84,5 +81,5 @@ def _hold_in_foreground(alias: str, again: bool) -> int:
             desk.stopping.wait(backoff.next(after_success=link.was_linked))
 
     with lock.held(alias):
-        listen({"ssh": transport}, [], as_json=False, is_main=False)
+        listen({"ssh": transport}, [], as_json=False, only_link=alias)
     raise TailbellError(f"{alias}: {endings[-1]}")

@@ -4,13 +4,10 @@ import argparse
 from contextlib import closing
 
 from ...common import home
-from ...common.polling import within
-from ...core.errors import TailbellError
-from ..listener import lock
-from ..listener.store import Store
-from ..screen.chooser import Screen
+from ..listener.control import client
+from ..listener.control.messages import Dismiss
 
-_DEADLINE_SECONDS = 10.0
+_DEADLINE_SECONDS = 20.0  # a backend may start a program for each banner
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,22 +15,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with closing(Store()) as store:
-        on_screen = [entry for entry in store.standing() if entry.handle]
-        if lock.is_listening():
-            _ask_listener(store)
-        else:
-            with closing(Screen(home.settings(), on_click=lambda _: None)) as screen:
-                for entry in on_screen:
-                    screen.withdraw(entry.handle)
-                    store.put(entry._replace(handle=""))
-            store.save()
-    print(f"Withdrew {len(on_screen)} banner{'s' * (len(on_screen) != 1)}.")
+    count = sum(reply.count for reply in client.ask_foreground(Dismiss(), _DEADLINE_SECONDS))
+    try:
+        count += client.ask(Dismiss(), seconds=_DEADLINE_SECONDS).count
+    except client.NoListenerError:
+        count += _withdraw_what_was_left()
+    print(f"Withdrew {count} banner{'s' * (count != 1)}.")
     return 0
 
 
-def _ask_listener(store: Store) -> None:
-    store.request("dismiss")
-    if not within(_DEADLINE_SECONDS, lambda: not store.is_requested("dismiss")):
-        store.fulfil("dismiss")
-        raise TailbellError(f"the listener did not answer within {_DEADLINE_SECONDS:.0f} s")
+def _withdraw_what_was_left() -> int:
+    """Withdraws the banners of a listener that has ended, and returns how many."""
+    from ..listener.store import Store
+    from ..screen.chooser import Screen
+
+    with closing(Store()) as store, closing(Screen(home.settings(), on_click=lambda _: None)) as screen:
+        on_screen = [entry for entry in store.standing() if entry.handle]
+        for entry in on_screen:
+            screen.withdraw(entry.handle)
+            store.put(entry._replace(handle=""))
+    return len(on_screen)

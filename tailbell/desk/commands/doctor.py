@@ -18,29 +18,29 @@ from ...host.doctor import trial as host_trial
 from ...host.doctor.findings import Finding, broken, note, ok, timed
 from .. import paths
 from ..focus.attention import Attention
-from ..listener import lock, trial
-from ..listener.store import Store
+from ..listener import database, trial
+from ..listener.control import client
+from ..listener.control.messages import LinkRow, State
 from ..login import service
 from ..remote import deploy, hosts
 from ..remote.ssh import routes
 from ..screen.chooser import Screen
-from ..transport import DOWN, LOCAL, SHARED, LinkStatus
+from ..transport import DOWN, LOCAL, SHARED
 
 __doc__, configure = host_doctor.__doc__, host_doctor.configure
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings, listening = home.settings(), lock.is_listening()
+    settings, state = home.settings(), client.state()
     found, notice = host_doctor.examine(arguments.test)
-    found += _check_desk(settings, listening)
-    if notice and listening:
+    found += [*_check_listener(state), *_check_desk(settings)]
+    if notice and state.listener == "running":
         found.append(_await_banner(notice.id, notice.time))
     elif notice:
         host_trial.retract(notice)
         found.append(timed("test screen", "shown, with no listener,", lambda: trial.show_directly(notice, settings)))
 
-    with closing(Store()) as store:
-        links = store.links() if listening else {}
+    links = {link.name: link for link in state.links}
     linked = [name for name, link in links.items() if link.over_ssh and (link.state != DOWN or link.fix)]
     aliases = [*hosts.remembered(), *filter(hosts.is_alias, settings.hosts), *linked]
     found += [_check_link(link) for link in links.values() if not link.over_ssh and link.name != LOCAL]
@@ -53,11 +53,16 @@ def run(arguments: argparse.Namespace) -> int:
     return findings.report(found, arguments.json)
 
 
-def _check_desk(settings: Settings, listening: bool) -> Iterator[Finding]:
-    if listening:
-        yield ok("listener", f"running; its log is {paths.LOG}")
-    else:
+def _check_listener(state: State) -> Iterator[Finding]:
+    yield from (broken("listener", trouble) for trouble in state.troubles)
+    if state.listener == "absent":
         yield broken("listener", "not running", "tailbell install, or in a terminal: tailbell listen")
+    elif not state.troubles:
+        yield ok("listener", f"running; its log is {paths.LOG}")
+    yield from (note("history", report) for report in database.damage_reports())
+
+
+def _check_desk(settings: Settings) -> Iterator[Finding]:
     if problem := service.problem():
         yield (broken if service.is_installed() else note)("login service", problem)
     else:
@@ -79,14 +84,14 @@ def _check_desk(settings: Settings, listening: bool) -> Iterator[Finding]:
         yield note("mute", "quiet hours: nothing rings now")
 
 
-def _check_link(link: LinkStatus) -> Finding:
+def _check_link(link: LinkRow) -> Finding:
     check = "link" if link.over_ssh else link.name
     if link.state == DOWN:
         return broken(check, f"the listener has no link: {link.detail}", link.fix)
     return ok(check, "the listener follows it" + (f" ({link.detail})" if link.detail else ""))
 
 
-def _check_host(alias: str, settings: Settings, link: LinkStatus | None, test: bool) -> Iterator[Finding]:
+def _check_host(alias: str, settings: Settings, link: LinkRow | None, test: bool) -> Iterator[Finding]:
     """Never logs in."""
     if link and link.state == SHARED:
         yield _check_link(link)
@@ -117,13 +122,16 @@ def _check_host(alias: str, settings: Settings, link: LinkStatus | None, test: b
     test_id, test_age = answer.get("test_id"), answer.get("test_age")
     if isinstance(test_id, str) and isinstance(test_age, float):
         # By its age, since the two clocks differ.
-        banner = _await_banner(plain(test_id), answered_at - test_age) if link else None
+        banner = _await_banner(plain(test_id), answered_at - test_age, alias) if link else None
         yield banner or broken("test screen", "no listener follows this host")
 
 
-def _await_banner(notice_id: str, sent_at: float) -> Finding:
+def _await_banner(notice_id: str, sent_at: float, link: str | None = None) -> Finding:
     try:
-        delay = trial.await_listener(notice_id) - sent_at
+        fate = trial.await_listener(notice_id, link)
     except TailbellError as error:
         return broken("test screen", str(error))
+    if fate.reason:
+        return note("test screen", f"sent, but {fate.reason}")
+    delay = fate.time - sent_at
     return ok("test screen", f"shown; from the hook to the listener took about {max(1, delay * 1000):.0f} ms")

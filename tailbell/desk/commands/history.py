@@ -12,7 +12,7 @@ from contextlib import closing
 
 from ...common import table
 from ...core.wording import plain, tag
-from ..listener import lock
+from ..listener import database, lock
 from ..listener.store import MAX_HISTORY, Store
 
 _KEYS = ("id", "time", "kind", "title", "project", "agent", "host", "session", "outcome", "reason")
@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with closing(Store()) as store:
+    with closing(Store(read_only=True)) as store:
         entries = store.latest(max(0, min(arguments.n, MAX_HISTORY)))
     if arguments.json:
         print(json.dumps([{key: getattr(entry, key) for key in _KEYS} for entry in entries]))
@@ -43,6 +43,8 @@ def run(arguments: argparse.Namespace) -> int:
     ]
     heading = ("WHEN", "OUTCOME", "NOTICE", "AGENT", "NODE", "SESSION", "WHY NOT")
     print("\n".join(table.lay_out([heading, *rows], coloured=1)) if rows else "Nothing yet.")
+    for report in database.damage_reports():
+        print(f"\n{report}")
     if not lock.is_listening():
         print("\nNo listener runs, so nothing rings. Run: tailbell doctor")
     return 0

@@ -68,8 +68,8 @@ def _ring_once(settings: Settings, listening: bool) -> None:
     notice = host_trial.ring(WELCOME)
     try:
         if listening:
-            trial.await_listener(notice.id)
-            print("A test notification was shown.")
+            doubt = trial.await_listener(notice.id).reason
+            print(f"A test notification was sent, but {doubt}." if doubt else "A test notification was shown.")
         else:
             host_trial.retract(notice)
             trial.show_directly(notice, settings)

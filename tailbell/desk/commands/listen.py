@@ -14,11 +14,11 @@ import logging.handlers
 import signal
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from importlib.metadata import entry_points
 
 from ... import __version__
-from ...common import bare_os, home
+from ...common import home
 from ...common.files import Changes
 from ...core.errors import TailbellError
 from ...host.setup import library
@@ -29,9 +29,8 @@ from ..listener.store import Store
 from ..remote import hosts
 from ..screen.chooser import Screen
 from ..screen.json_lines import JsonScreen
-from ..transport import Desk, Transport
+from ..transport import Transport
 
-_LAST_BANNER_SECONDS = 3.0
 log = logging.getLogger("tailbell")
 
 
@@ -50,34 +49,34 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def listen(transports: Mapping[str, Transport], named_hosts: list[str], as_json: bool, is_main: bool = True) -> None:
-    """Until a signal ends it."""
+def listen(
+    transports: Mapping[str, Transport], named_hosts: list[str], as_json: bool, only_link: str | None = None
+) -> None:
+    """Runs a listener until a signal ends it: the main one, or that of `connect --foreground` for its link."""
     _start_logging()
     settings = home.settings()
     for problem in settings.problems:
         log.warning("%s", problem)
     with ExitStack() as stack:
         stack.push(_log_crash)
-        listener = Listener(settings, named_hosts, stack.enter_context(closing(Store())), is_main)
-        stack.enter_context(_ending_gently(listener.desk))
+        listener = Listener(settings, named_hosts, stack.enter_context(closing(Store())), only_link)
+        stack.enter_context(_ending_gently(listener))
         if as_json:
             lines = JsonScreen()
-            listener.run(lines, transports, on_ready=lines.ready)
+            listener.run(lambda: nullcontext(lines), transports, on_ready=lines.ready)
         else:
-            screen = stack.enter_context(closing(Screen(settings, listener.on_click)))
-            listener.run(screen, transports, on_ready=lambda _: None)
+            listener.run(lambda: closing(Screen(settings, listener.on_click)), transports)
 
 
 @contextmanager
-def _ending_gently(desk: Desk) -> Iterator[None]:
-    """Not at once on SIGTERM: a banner that is shown and not yet recorded would repeat, or never be withdrawn."""
+def _ending_gently(listener: Listener) -> Iterator[None]:
+    """Makes SIGTERM wait for the banner in flight, which would otherwise repeat or never be withdrawn."""
     was_told = False
 
     def end(*_: object) -> None:
         nonlocal was_told
         was_told = True
-        bare_os.set_alarm(_LAST_BANNER_SECONDS, sys.exit)
-        desk.stopping.set()
+        listener.call_soon(listener.desk.stopping.set)
 
     signal.signal(signal.SIGTERM, end)
     yield
@@ -86,7 +85,7 @@ def _ending_gently(desk: Desk) -> Iterator[None]:
 
 
 def _log_crash(_: object, error: BaseException | None, __: object) -> None:
-    """Under a login service nobody sees stderr."""
+    """Puts the error that ends the listener in its log, since under a login service nobody sees stderr."""
     if isinstance(error, Exception) and not isinstance(error, BrokenPipeError):
         log.error("the listener ends: %s", error, exc_info=not isinstance(error, TailbellError), extra={"fatal": True})
 

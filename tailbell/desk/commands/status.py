@@ -1,30 +1,47 @@
-"""The board of all hosts, from what the listener has stored."""
+"""The board of all hosts, as the listener knows them."""
 
 import argparse
-from contextlib import closing
+import functools
+from collections import Counter
+from collections.abc import Iterator
 
+from ...core import notices
 from ...host import board
 from ...host.commands import status as host_status
-from ..listener import lock
-from ..listener.store import Store
-from ..transport import DOWN, LINKED, LOCAL
+from ..listener.control import client
+from ..listener.control.messages import LinkRow, State
 
 __doc__, configure = host_status.__doc__, host_status.configure
 
+_NO_LISTENER = "No listener runs, so nothing rings and other hosts are not shown. Run: tailbell doctor"
+_BLOCKED = LinkRow(name="listener", state="down", detail="it does not answer", fix="tailbell doctor")
+
 
 def run(arguments: argparse.Namespace) -> int:
-    own_sessions = board.OwnSessions()
+    own_sessions = functools.cache(board.OwnSessions)
 
     def read() -> board.Board:
-        if not lock.is_listening():
-            remark = "No listener runs, so nothing rings and other hosts are not shown. Run: tailbell doctor"
-            return board.Board(own_sessions(), [], [remark])
-        links = store.links().values()
-        # What a host last said before its link went down may no longer be true.
-        activities = [each for link in links if link.state == LINKED for each in store.activities(link.name)]
-        shown = [link for link in links if link.name != LOCAL and (link.state != DOWN or link.fix or not link.over_ssh)]
-        rows = [{"name": link.name, "state": link.state, "detail": link.detail, "fix": link.fix} for link in shown]
-        return board.Board(activities, rows, [])
+        state = client.state()
+        activities = [session.activity for session in state.sessions if not session.is_stale]
+        if state.listener != "running":
+            activities += own_sessions()()
+        links = [*filter(_is_worth_a_row, state.links), *[_BLOCKED] * (state.listener == "blocked")]
+        rows = [{"name": link.name, "state": link.state, "detail": link.detail, "fix": link.fix} for link in links]
+        return board.Board(activities, rows, list(_remarks(state)))
 
-    with closing(Store()) as store:
-        return board.show(arguments, read)
+    return board.show(arguments, read)
+
+
+def _is_worth_a_row(link: LinkRow) -> bool:
+    """Leaves out this machine, and a host that only matches the pattern while no connection to it is open."""
+    return link.name != "local" and (link.state != "down" or bool(link.fix) or not link.over_ssh)
+
+
+def _remarks(state: State) -> Iterator[str]:
+    if state.listener == "absent":
+        yield _NO_LISTENER
+    yield from state.troubles
+    yield from state.shortfalls
+    waited = Counter(each.link for each in state.sessions if each.is_stale and each.activity.state == notices.WAITING)
+    for link, count in waited.items():
+        yield f"{count} waiting on {link} when its link was lost. That may be stale."

@@ -1,4 +1,8 @@
-"""Locks that end with their process on every system: each is an open SQLite transaction."""
+"""Locks that end with their process on every system: each is an open SQLite transaction.
+
+A listener of 0.1.0 holds the same one, and no locking library's lock excludes it on every system.
+SQLite can also test a lock without taking it, and so without making a starting listener fail.
+"""
 
 import sqlite3
 from collections.abc import Iterator
@@ -11,7 +15,7 @@ from .. import paths
 
 @contextmanager
 def held(link: str | None = None) -> Iterator[None]:
-    """The lock of the one listener, or of the one command that holds `link` in the foreground."""
+    """Holds the lock of the one listener, or of the one command that holds `link` in the foreground."""
     paths.make_state_folder()
     with closing(sqlite3.connect(_path(link), timeout=1, isolation_level=None)) as connection:
         try:

@@ -1,13 +1,20 @@
-"""The listener: runs the transports in threads, and hands what they bring to the router."""
+"""The listener: one thread that takes all news from one queue, and never waits for anything else.
 
+Transports, commands, clicks and the outlets' threads all put theirs there, so nothing here needs a lock.
+"""
+
+import functools
 import logging
 import queue
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
+from typing import Any, cast
 
 from ...common import home, mute
-from ...core import events, wire
+from ...core import wire
+from ...core.delivery import SCREEN, Person, Policy
 from ...core.errors import TailbellError
 from ...core.notices import DeskState, Notice, Snapshot
 from ...core.outlet import Outlet
@@ -17,58 +24,79 @@ from ..focus import session_window
 from ..focus.attention import Attention
 from ..screen import locale
 from ..transport import DOWN, SHARED, Desk, Feed, LinkGone, LinkStatus, Transport
-from .router import OUTAGES, Router
+from .control import messages, server
+from .control.server import Call
+from .links import Links
+from .ringer import OUTAGES, Ringer, Route
+from .router import Router
 from .store import Store
 
-OUTAGE_SECONDS = 60.0
+_LAST_BANNER_SECONDS = 3.0  # how long an outlet may go on once the listener is to end
 _TICK_SECONDS = 0.5
 _PRUNE_SECONDS = 600.0
 _RESTART_SECONDS = 5.0
+
+News = Feed | LinkStatus | LinkGone | Call | Callable[[], None]
 
 log = logging.getLogger(__name__)
 
 
 class Listener:
-    def __init__(self, settings: Settings, named_hosts: list[str], store: Store, is_main: bool) -> None:
-        """Beside the main listener, `connect --foreground` runs one for its own link alone."""
-        self._settings, self._store, self._is_main = settings, store, is_main
+    def __init__(self, settings: Settings, named_hosts: list[str], store: Store, only_link: str | None) -> None:
+        """Beside the main listener, `connect --foreground` runs one for its `only_link`."""
+        self._settings, self._store, self._only_link = settings, store, only_link
         self._attention = Attention()
-        self.desk = Desk(settings, named_hosts, self._desk_state())
+        self._person = self._ask_person()
+        self._queue: queue.SimpleQueue[News] = queue.SimpleQueue()
+        self.desk = Desk(settings, named_hosts, self._desk_state(), inbox=cast(Any, self._queue))
         self._config = home.config_text()
-        self._stored_links = store.links()
-        self._links: dict[str, LinkStatus] = {}
-        self._down_at: dict[str, float] = {}  # by a clock that stops while this machine sleeps
-        self._homes = store.homes()
-        self.desk.last_homes.update(self._homes)
-        self._feeds: dict[str, Feed] = {}
-        self._unsaved_homes: set[str] = set()
-        self._pruned_at = self._tended_at = float("-inf")
-        self._started_at = time.monotonic()
+        self._links = Links(store, is_main=not only_link)
+        self.desk.last_homes.update(self._links.homes)
+        self._router = Router(store, on_crash=self._crash)
+        self._on_ready: Callable[[str], None] = lambda _: None
+        self._outages: dict[str, Notice] | None = None
+        self._long_down: set[str] = set()
+        self._condition = messages.State()  # the state but for links and sessions
+        self._state: messages.State | None = None  # made when it is asked for, and dropped at each change
+        self._subscribers: list[tuple[float, Call]] = []  # each with the time by which it gets a reply
+        self._pruned_at = self._ticked_at = float("-inf")
 
-    def run(self, screen: Outlet, transports: Mapping[str, Transport], on_ready: Callable[[str], None]) -> None:
+    def run(
+        self,
+        open_screen: Callable[[], AbstractContextManager[Outlet]],
+        transports: Mapping[str, Transport],
+        on_ready: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        """Until `desk.stopping` is set. `on_ready` gets a link's name once the screen has caught up with it."""
+        self._on_ready = on_ready
         wording = Wording(self._settings, locale.language(self._settings))
-        router = Router(screen, self._store, self._settings, self._reason_to_hold, wording)
+        route = Route(SCREEN, Policy(SCREEN, self._settings), wording, self._person_now, self._is_looking_at)
+        self._router.add(route, open_screen)
         threads = [threading.Thread(target=self._keep_running, args=each, daemon=True) for each in transports.items()]
-        for thread in threads:
-            thread.start()
         try:
-            while not self.desk.stopping.is_set():
-                for feed in self._collect(router):
-                    self._route(feed, router, on_ready)
-                if time.monotonic() - self._tended_at >= _TICK_SECONDS:
-                    self._tend(router)
+            with server.serving(self._only_link, self._queue.put):
+                for thread in threads:
+                    thread.start()
+                while not self.desk.stopping.is_set():
+                    self._take_turn()
         finally:
             self.desk.stopping.set()
-            for thread in threads:
+            self._router.close(_LAST_BANNER_SECONDS)
+            for thread in filter(threading.Thread.is_alive, threads):
                 thread.join(timeout=2)
 
+    def call_soon(self, action: Callable[[], None]) -> None:
+        """Has the listener's thread run `action`. This is the way in from any other thread."""
+        self._queue.put(action)
+
     def on_click(self, notice_id: str) -> None:
-        for feed in list(self._feeds.values()):
-            notice = feed.snapshot.notices.get(notice_id)
-            if notice and feed.request:
-                feed.request(wire.GoTo(notice=notice.id))
-                session_window.bring_forward(notice, feed.link)
-                return
+        self.call_soon(lambda: self._go_to(notice_id))
+
+    def _crash(self, error: BaseException) -> None:
+        def crash() -> None:
+            raise error
+
+        self.call_soon(crash)
 
     def _keep_running(self, name: str, transport: Transport) -> None:
         while True:
@@ -82,121 +110,154 @@ class Listener:
             if self.desk.stopping.wait(_RESTART_SECONDS):
                 return
 
-    def _collect(self, router: Router) -> list[Feed]:
-        """Waits for news. Of several feeds from one link only the last counts: the others are stale."""
-        feeds: dict[str, Feed] = {}
-        timeout = max(0.0, self._tended_at + _TICK_SECONDS - time.monotonic())
-        try:
-            while True:
-                news = self._await_news(timeout, router)
-                timeout = 0
-                if isinstance(news, Feed):
-                    news.snapshot.after_gap |= news.link in feeds and feeds[news.link].snapshot.after_gap
-                    feeds[news.link] = news
-                elif isinstance(news, LinkGone):
-                    feeds.pop(news.name, None)
-                    self._drop_link(news.name, router)
-                else:
-                    self._note_link(news)
-                    source = self._homes.get(news.name)
-                    if source and news.state == DOWN and not self.desk.follower_of(source):
-                        router.drop_held(source)
-        except queue.Empty:
-            return list(feeds.values())
+    def _take_turn(self) -> None:
+        with suppress(queue.Empty):
+            self._handle(self._queue.get(timeout=max(0.0, self._ticked_at + _TICK_SECONDS - time.monotonic())))
+        if time.monotonic() - self._ticked_at >= _TICK_SECONDS:
+            self._tick()
+        self._tell_subscribers()
 
-    def _await_news(self, timeout: float, router: Router) -> Feed | LinkStatus | LinkGone:
-        began = time.time()
-        try:
-            return self.desk.inbox.get(timeout=timeout)
-        finally:
-            if time.time() - began > wire.LEASE_SECONDS:  # this machine has slept
-                router.drop_held()
+    def _handle(self, news: News) -> None:
+        match news:
+            case Feed():
+                self._route(news)
+            case LinkStatus():
+                self._note_link(news)
+            case LinkGone():
+                self._drop_link(news.name)
+            case Call():
+                if not news.is_abandoned:
+                    self._serve(news)
+            case _:
+                news()
 
-    def _route(self, feed: Feed, router: Router, on_ready: Callable[[str], None]) -> None:
-        former_home = self._homes.get(feed.link)
-        first_start = former_home is None and feed.home not in self._homes.values()
-        self._homes[feed.link], self._feeds[feed.link] = feed.home, feed
-        if former_home and former_home not in self._homes.values():
-            router.forget(former_home)
-        router.update(feed, first_start)
-        self._unsaved_homes.add(feed.link)
+    def _serve(self, call: Call) -> None:
+        """Answers a command, now or later. What may take long goes to another thread, which then replies."""
+        match call.request:
+            case messages.GetState():
+                self._look_around()  # so that `status` straight after `mute` knows of it
+                self._subscribers.append((time.monotonic() + messages.HOLD_SECONDS, call))
+            case messages.Dismiss():
+                self._router.for_one(SCREEN, lambda ringer: self._dismiss(ringer, call))
+            case messages.GetFate(notice=notice_id):
+                entry = self._store.entry(notice_id)
+                fate = messages.Fate(outcome=entry.outcome, reason=entry.reason, time=entry.time) if entry else None
+                call.reply(fate or messages.Fate())
+
+    def _dismiss(self, ringer: Ringer, call: Call) -> None:
+        if not call.is_abandoned:
+            call.reply(messages.Dismissed(count=ringer.dismiss(everything=not self._only_link)))
+
+    def _tell_subscribers(self) -> None:
+        if not self._subscribers:
+            return
+        self._state = self._state or self._condition.but(
+            revision=home.new_id(), sessions=self._links.sessions(), links=self._links.rows()
+        )
+        subscribers, self._subscribers = self._subscribers, []
+        for due, call in subscribers:
+            if call.request == messages.GetState(known=self._state.revision) and time.monotonic() < due:
+                self._subscribers.append((due, call))
+            else:
+                call.reply(self._state)
+
+    def _go_to(self, notice_id: str) -> None:
+        for feed in self._links.feeds.values():
+            if (notice := feed.snapshot.notices.get(notice_id)) and feed.request:
+                feed.request(wire.GoTo(notice=notice.id))
+                threading.Thread(target=session_window.bring_forward, args=(notice, feed.link), daemon=True).start()
+                return
+
+    def _route(self, feed: Feed) -> None:
+        homes = self._links.homes
+        former_home = homes.get(feed.link)
+        first_start = former_home is None and feed.home not in homes.values()
+        self._links.note_feed(feed)
+        self._state = None
+        if former_home and former_home not in homes.values():
+            self._router.for_all(lambda ringer: ringer.forget(former_home))
+        self._router.update(feed, first_start)
+        if feed.snapshot.after_gap or former_home != feed.home:
+            self._router.for_one(SCREEN, lambda _: self._note_caught_up(feed))
+
+    def _note_caught_up(self, feed: Feed) -> None:
+        """Runs in the screen's thread. A home that was stored any sooner would make its old news ring after a kill."""
+        self._store.put_home(feed.link, feed.home)
+        self._store.save()
         if feed.snapshot.after_gap:
-            self._save_homes()
-            on_ready(feed.link)
+            self._on_ready(feed.link)
 
     def _note_link(self, link: LinkStatus) -> None:
-        before = self._links.get(link.name) or self._stored_links.get(link.name)
-        same_state = before is not None and before.state == link.state
-        link = link._replace(since=before.since if before and same_state else time.time())
-        if link.state == SHARED and (source := self.desk.last_homes.get(link.name)):
-            self._store.put_home(link.name, source, [])
-        if link.state == DOWN:
-            self._down_at.setdefault(link.name, time.monotonic())
-        else:
-            self._down_at.pop(link.name, None)
-        if link != self._links.get(link.name):
-            log.info("%s: %s", link.name, ": ".join(filter(None, [link.state, link.detail])))
-            self._links[link.name] = link
-            if self._is_main:
-                self._store.put_link(link)
+        self._links.note_state(link)
+        self._state = None
+        if link.state == SHARED and (shared := self.desk.last_homes.get(link.name)):
+            self._store.put_home(link.name, shared)
+        if link.state == DOWN and (source := self._unfollowed_home(link.name)):
+            self._router.for_all(lambda ringer: ringer.drop_held(source))
 
-    def _drop_link(self, name: str, router: Router) -> None:
-        for table in (self._links, self._stored_links, self._down_at, self._feeds):
-            table.pop(name, None)
-        self._store.drop_link(name)
-        source = self._homes.get(name)
-        if source and not self.desk.follower_of(source):
-            router.forget(source)
+    def _drop_link(self, name: str) -> None:
+        self._links.drop(name)
+        self._state = None
+        if source := self._unfollowed_home(name):
+            self._router.for_all(lambda ringer: ringer.forget(source))
 
-    def _tend(self, router: Router) -> None:
-        self._tended_at = now = time.monotonic()
-        if (config := home.config_text()) != self._config:
-            self._config = config
-            self._settings.load(config)
-        self.desk.state = self._desk_state()
-        self._save_homes()
-        if not self._is_main:
-            router.tick()
+    def _unfollowed_home(self, link: str) -> str | None:
+        """The home that a link led to, unless another link leads there now."""
+        source = self._links.homes.get(link)
+        return source if source and not self.desk.follower_of(source) else None
+
+    def _tick(self) -> None:
+        self._ticked_at = now = time.monotonic()
+        self._look_around()
+        self._store.save()
+        self._mark_stale()
+        if self._only_link:
             return
-        if self._store.is_requested("dismiss"):
-            router.dismiss()
-            self._store.fulfil("dismiss")
-        # Links that no transport has spoken of since the start are no longer followed.
-        if self._stored_links and now - self._started_at > OUTAGE_SECONDS:
-            for name in self._stored_links.keys() - self._links.keys():
-                self._drop_link(name, router)
-            self._stored_links = {}
-        router.update(Feed(OUTAGES, OUTAGES, self._outages(router)))
+        for name in self._links.abandoned():
+            self._drop_link(name)
+        if (outages := self._links.outages()) != self._outages:
+            self._outages = outages
+            feed = Feed(OUTAGES, OUTAGES, Snapshot(outages, {}, time.time()))
+            self._router.for_one(SCREEN, lambda ringer: ringer.update(feed))
         if now - self._pruned_at >= _PRUNE_SECONDS:
             self._pruned_at = now
             self._store.prune()
 
-    def _outages(self, router: Router) -> Snapshot:
-        """Silence must not look like calm. An outage's id is its start, so a restart does not repeat it."""
-        notices = {}
-        for name, link in {**self._stored_links, **self._links}.items():
-            notice_id = f"outage-{name}-{link.since:.3f}"
-            is_long = time.monotonic() - self._down_at.get(name, float("inf")) >= OUTAGE_SECONDS
-            if link.state == DOWN and link.fix and (is_long or router.has_heard_of(notice_id)):
-                notices[notice_id] = Notice(id=notice_id, kind=events.INFO, host=name, text=link.fix, silent=True)
-        return Snapshot(notices, {}, time.time())
+    def _mark_stale(self) -> None:
+        """Has the banners of a link that stays down say so."""
+        long_down = self._links.long_down()
+        for source in filter(None, map(self._unfollowed_home, long_down - self._long_down)):
+            self._router.for_one(SCREEN, functools.partial(Ringer.mark_stale, source=source))
+        self._long_down = long_down
 
-    def _save_homes(self) -> None:
-        """For `status`, with times by this machine's clock."""
-        for feed in (self._feeds[link] for link in self._unsaved_homes if link in self._feeds):
-            skew = feed.received - feed.snapshot.now
-            activities = (each.but(since=each.since + skew) for each in feed.snapshot.activities.values())
-            self._store.put_home(feed.link, feed.home, activities)
-        self._unsaved_homes.clear()
+    def _look_around(self) -> None:
+        """Takes in what changes with no word: the config, a mute, the person's presence, and trouble."""
+        if (config := home.config_text()) != self._config:
+            self._config = config
+            self._settings.load(config)
+        self._person = self._ask_person()
+        self.desk.state = self._desk_state()
+        condition = messages.State(
+            quiet=self._person.quiet, troubles=self._find_troubles(), shortfalls=self._router.shortfalls()
+        )
+        if condition != self._condition:
+            self._condition, self._state = condition, None
+
+    def _find_troubles(self) -> list[str]:
+        fix = "so nothing rings there. To start the listener afresh, run: tailbell install"
+        stuck = [f"The listener's outlet {name} is stuck, {fix}" for name in self._router.stuck()]
+        return [*stuck, *filter(None, [self._store.trouble()])]
+
+    def _ask_person(self) -> Person:
+        return Person(quiet=mute.reason(self._settings) or "", present=self._attention.is_present())
+
+    def _person_now(self) -> Person:
+        """For the outlets' threads. A mute counts from its very first moment."""
+        return self._person.but(quiet=mute.reason(self._settings) or "")
 
     def _desk_state(self) -> DeskState:
-        return DeskState(
-            min_seconds=self._settings.min_seconds,
-            present=self._attention.is_present(),
-            quiet=mute.reason(self._settings) is not None,
-        )
+        person = self._person
+        return DeskState(min_seconds=self._settings.min_seconds, present=person.present, quiet=bool(person.quiet))
 
-    def _reason_to_hold(self, notice: Notice, feed: Feed) -> str | None:
-        if reason := mute.reason(self._settings):
-            return reason
-        return "you were looking" if feed.request and self._attention.is_looking_at(notice, feed.link) else None
+    def _is_looking_at(self, notice: Notice, feed: Feed) -> bool:
+        return bool(feed.request) and self._attention.is_looking_at(notice, feed.link)

@@ -1,44 +1,22 @@
-"""The listener's memory, in SQLite: what rang or why not, and the state of each link."""
+"""The listener's memory: what became of each notice at each outlet, and where each link led."""
 
-import logging
-import sqlite3
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...core.errors import TailbellError
-from ...core.notices import Activity
-from ...core.records import from_json, to_json
-from .. import paths
+from ...core.delivery import SCREEN
 from ..transport import LinkStatus
+from .database import Database
 
 if TYPE_CHECKING:
+    from ...core.delivery import Outcome
     from ...core.events import Kind
 
 MAX_HISTORY = 5000
-_FORMAT = 1
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS history (
-    id TEXT PRIMARY KEY, home TEXT, time REAL, kind TEXT, title TEXT, project TEXT, agent TEXT, host TEXT,
-    session TEXT, outcome TEXT, reason TEXT, handle TEXT, summary TEXT, standing INTEGER
-);
-CREATE INDEX IF NOT EXISTS history_by_time ON history (time);
-CREATE TABLE IF NOT EXISTS links (
-    name TEXT PRIMARY KEY, state TEXT, detail TEXT, fix TEXT, since REAL, over_ssh INTEGER
-);
-CREATE TABLE IF NOT EXISTS homes (link TEXT PRIMARY KEY, home TEXT, activities TEXT);
-CREATE TABLE IF NOT EXISTS requests (name TEXT PRIMARY KEY);
-PRAGMA user_version = {_FORMAT};
-COMMIT;
-"""
-
-RANG, SUMMARISED, HELD, SILENT = "rang", "summarised", "held", "silent"
-
-log = logging.getLogger(__name__)
 
 
 class Entry(NamedTuple):
-    """What became of one notice. `HELD` may still ring; the other outcomes are final."""
+    """What became of one notice at one outlet."""
 
     id: str
     home: str
@@ -49,93 +27,101 @@ class Entry(NamedTuple):
     agent: str
     host: str
     session: str
-    outcome: str
+    outcome: "Outcome"
     reason: str = ""
-    handle: str = ""  # set while its banner is on the screen
+    handle: str = ""  # set while the outlet shows it
     summary: str = ""  # the id of the summary that names it
     standing: bool = True
+    outlet: str = SCREEN
+    words: str = ""  # a keyed digest of what its banner says, which shows when that has to be redrawn
 
 
 class Store:
-    def __init__(self) -> None:
-        paths.make_state_folder()
-        try:
-            self._database = sqlite3.connect(paths.DATABASE, timeout=2)
-            (found,) = self._database.execute("PRAGMA user_version").fetchone()
-            if not found:
-                self._database.executescript(_SCHEMA)
-            self._database.execute("PRAGMA synchronous = NORMAL")
-        except sqlite3.Error as error:
-            raise TailbellError(f"cannot open {paths.DATABASE}: {error}. If it is damaged, delete it.") from None
-        if found > _FORMAT:
-            raise TailbellError(f"{paths.DATABASE} was written by a newer tailbell. Upgrade this one.")
-        self._unsaved: dict[str, Entry] = {}
+    """For use from any thread. What cannot be written yet is kept in memory, and counts as stored."""
+
+    def __init__(self, read_only: bool = False) -> None:
+        self._mutex = threading.RLock()
+        self._entries: dict[tuple[str, str], Entry] = {}  # those that stand or are unsaved, by outlet and id
+        self._links: dict[str, LinkStatus | None] = {}
+        self._homes: dict[str, str] = {}
+        self._unsaved: set[tuple[str, str]] = set()
+        self._has_unsaved_links = False
+        self._database = Database(read_only, on_new_file=self._save_all_again)
 
     def close(self) -> None:
-        self._database.close()
+        with self._mutex:
+            self.save()
+            self._database.close()
 
-    def entry(self, notice_id: str) -> Entry | None:
-        return self._unsaved.get(notice_id) or next(iter(self._entries("WHERE id = ?", notice_id)), None)
+    def trouble(self) -> str:
+        """Why the history is not being written, or nothing."""
+        return self._database.trouble
 
-    def standing(self) -> list[Entry]:
-        entries = {entry.id: entry for entry in self._entries("WHERE standing")} | self._unsaved
-        return [entry for entry in entries.values() if entry.standing]
+    def entry(self, notice_id: str, outlet: str = SCREEN) -> Entry | None:
+        with self._mutex:
+            if (outlet, notice_id) in self._unsaved:
+                return self._entries[outlet, notice_id]
+            return next(iter(self._select("WHERE id = ? AND outlet = ?", notice_id, outlet)), None)
 
-    def latest(self, count: int) -> list[Entry]:
-        return self._entries("ORDER BY time DESC LIMIT ?", count)[::-1]
+    def standing(self, outlet: str = SCREEN) -> list[Entry]:
+        """Also what an earlier listener, or a `connect --foreground`, has written."""
+        with self._mutex:
+            stored = {(outlet, entry.id): entry for entry in self._select("WHERE standing AND outlet = ?", outlet)}
+            entries = stored | {key: self._entries[key] for key in self._unsaved if key[0] == outlet}
+            self._entries |= entries
+            return [entry for entry in entries.values() if entry.standing]
+
+    def latest(self, count: int, outlet: str = SCREEN) -> list[Entry]:
+        return self._select("WHERE outlet = ? ORDER BY time DESC LIMIT ?", outlet, count)[::-1]
 
     def put(self, entry: Entry) -> None:
-        self._unsaved[entry.id] = entry
-
-    def save(self) -> None:
-        """On a full disk, entries stay in memory until a later call succeeds."""
-        statement = f"INSERT OR REPLACE INTO history VALUES ({', '.join('?' * len(Entry._fields))})"
-        if self._unsaved and self._write(statement, self._unsaved.values()):
-            self._unsaved.clear()
-
-    def prune(self) -> None:
-        oldest_kept = "SELECT time FROM history ORDER BY time DESC LIMIT 1 OFFSET ?"
-        self._write(f"DELETE FROM history WHERE NOT standing AND time <= ({oldest_kept})", [(MAX_HISTORY,)])
+        with self._mutex:
+            self._entries[entry.outlet, entry.id] = entry
+            self._unsaved.add((entry.outlet, entry.id))
 
     def links(self) -> dict[str, LinkStatus]:
-        return {row[0]: LinkStatus(*row) for row in self._database.execute("SELECT * FROM links ORDER BY name")}
+        """Each link's last state, which dates an outage that outlasts a restart."""
+        with self._mutex:
+            return {row[0]: LinkStatus(*row) for row in self._database.read("SELECT * FROM links")}
 
-    def put_link(self, link: LinkStatus) -> None:
-        self._write("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?, ?)", [link])
-
-    def drop_link(self, name: str) -> None:
-        self._write("DELETE FROM links WHERE name = ?", [(name,)])
+    def put_link(self, name: str, link: LinkStatus | None) -> None:
+        with self._mutex:
+            self._links[name], self._has_unsaved_links = link, True
 
     def homes(self) -> dict[str, str]:
         """The home directory that each link last led to."""
-        return dict(self._database.execute("SELECT link, home FROM homes"))
+        with self._mutex:
+            return dict(self._database.read("SELECT link, home FROM homes"))
 
-    def put_home(self, link: str, home: str, activities: Iterable[Activity]) -> None:
-        lines = "\n".join(map(to_json, activities))
-        self._write("INSERT OR REPLACE INTO homes VALUES (?, ?, ?)", [(link, home, lines)])
+    def put_home(self, link: str, home: str) -> None:
+        with self._mutex:
+            self._has_unsaved_links |= self._homes.get(link) != home
+            self._homes[link] = home
 
-    def activities(self, link: str) -> list[Activity]:
-        rows = self._database.execute("SELECT activities FROM homes WHERE link = ?", (link,))
-        return [Activity.read(from_json(line) or {}) for (lines,) in rows for line in lines.encode().splitlines()]
+    def save(self) -> None:
+        with self._mutex:
+            if (self._unsaved or self._has_unsaved_links) and self._database.write(self._changes()):
+                self._unsaved, self._has_unsaved_links = set(), False
+                self._entries = {key: entry for key, entry in self._entries.items() if entry.standing}
 
-    def request(self, name: str) -> None:
-        """Leaves word for the running listener."""
-        self._write("INSERT OR IGNORE INTO requests VALUES (?)", [(name,)])
+    def prune(self) -> None:
+        oldest_kept = f"SELECT time FROM history WHERE outlet = '{SCREEN}' ORDER BY time DESC LIMIT 1 OFFSET ?"
+        statement = f"DELETE FROM history WHERE NOT standing AND time <= ({oldest_kept})"
+        with self._mutex:
+            self._database.write([(statement, [(MAX_HISTORY,)])])
 
-    def is_requested(self, name: str) -> bool:
-        return self._database.execute("SELECT 1 FROM requests WHERE name = ?", (name,)).fetchone() is not None
+    def _changes(self) -> Iterable[tuple[str, list[tuple[object, ...]]]]:
+        """A generator, since opening the database may add to what is unsaved."""
+        entries: list[tuple[object, ...]] = [self._entries[key] for key in self._unsaved]
+        yield f"INSERT OR REPLACE INTO history VALUES ({', '.join('?' * len(Entry._fields))})", entries
+        if self._has_unsaved_links:
+            yield "INSERT OR REPLACE INTO homes VALUES (?, ?)", list(self._homes.items())
+            yield "DELETE FROM links WHERE name = ?", [(name,) for name in self._links]
+            yield "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)", list(filter(None, self._links.values()))
 
-    def fulfil(self, name: str) -> None:
-        self._write("DELETE FROM requests WHERE name = ?", [(name,)])
+    def _save_all_again(self) -> None:
+        self._unsaved, self._has_unsaved_links = set(self._entries), bool(self._links or self._homes)
 
-    def _entries(self, clause: str, *values: object) -> list[Entry]:
-        return [Entry(*row) for row in self._database.execute(f"SELECT * FROM history {clause}", values)]
-
-    def _write(self, statement: str, rows: Iterable[Sequence[object]]) -> bool:
-        try:
-            with self._database:
-                self._database.executemany(statement, rows)
-        except sqlite3.OperationalError as error:
-            log.warning("cannot write the history: %s", error)
-            return False
-        return True
+    def _select(self, clause: str, *values: object) -> list[Entry]:
+        with self._mutex:
+            return [Entry(*row) for row in self._database.read(f"SELECT * FROM history {clause}", *values)]

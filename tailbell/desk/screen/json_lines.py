@@ -15,6 +15,9 @@ class JsonScreen(Outlet):
         _print(action="show", id=notice.id, kind=notice.kind, title=banner.title, body=banner.body, **about)
         return f"json {notice.id}"
 
+    def redraw(self, handle: str, banner: Banner) -> str:
+        return self.show(banner) if handle.startswith("json ") else handle
+
     def withdraw(self, handle: str) -> None:
         if handle.startswith("json "):
             _print(action="withdraw", id=handle.removeprefix("json "))

@@ -4,7 +4,7 @@ import threading
 import time
 
 from ... import channels
-from ...channels.retries import RETRY_PAUSES, persist
+from ...channels.retries import persist
 from ...common import fault_log, mute
 from ...core import events
 from ...core.events import Event
@@ -68,7 +68,7 @@ class Dispatch:
     def close(self, withdraw: bool) -> None:
         for delivery in self._deliveries:
             delivery.end(withdraw)
-        longest = (len(RETRY_PAUSES) + 2) * self._settings.http_timeout + sum(RETRY_PAUSES) + _GRACE_SECONDS
+        longest = 5 * self._settings.http_timeout + 20 + _GRACE_SECONDS
         deadline = time.monotonic() + longest
         for delivery in self._deliveries:
             delivery.join(deadline - time.monotonic())

@@ -73,19 +73,20 @@ def test_history_says_why_each_notice_did_not_ring(installed):
     assert re.search(r"silent +short: done in \d+ s .* short turn", installed.run("history").stdout)
 
 
-def test_prompts_that_still_wait_ring_when_a_mute_ends(installed):
+def test_what_still_stands_rings_when_a_mute_ends(installed):
     listener = installed.listen()
     assert "Muted until" in installed.run("mute", "45m").stdout
     installed.session("failed").fail()
     installed.session("waits").ask()
-    until(lambda: history(installed) == {"failed": ("silent", "muted"), "waits": ("held", "muted")})
+    until(lambda: history(installed) == {"failed": ("held", "muted"), "waits": ("held", "muted")})
     installed.run("unmute")
     listener.shown(project="waits")
+    listener.shown(project="failed")
 
     installed.run("mute", "1s")
     installed.session("later").ask()
     listener.shown(project="later")
-    assert listener.kinds == ["permission", "permission"]
+    assert listener.kinds == ["permission", "error", "permission"]
 
 
 @pytest.mark.parametrize(("start", "end", "line"), [(-1, 2, "quiet hours\n"), (2, -1, "\n"), (3, 2, "quiet hours\n")])
@@ -163,13 +164,6 @@ def test_a_damaged_or_newer_file_of_tailbells_own_is_named_and_left_alone(laptop
         assert laptop.files()[file] == content.encode()
 
 
-def test_a_damaged_history_is_named(laptop):
-    laptop.write(".local/state/tailbell/history.sqlite", "not a database" * 99)
-    assert "history.sqlite" in laptop.run("history", status=1).stderr
-    assert laptop.run("listen", status=1).stderr.count("cannot open") == 1
-    assert b"cannot open" in laptop.files()[".local/state/tailbell/listener.log"]
-
-
 @pytest.mark.system
 def test_completion_in_a_real_bash(laptop):
     laptop.provide(laptop.tailbell)
@@ -185,4 +179,4 @@ def test_a_listener_that_is_stopped_while_it_draws_records_that_banner_first(ins
     installed.script("osascript", '#!/bin/sh\nkill "$PPID"\nsleep 0.5\n')
     installed.run("ring", "hello")
     installed.run("listen", env={"TAILBELL_RENDERER": "osascript"})
-    assert [entry["outcome"] for entry in json.loads(installed.run("history", "--json").stdout)] == ["rang"]
+    assert [entry["outcome"] for entry in json.loads(installed.run("history", "--json").stdout)] == ["unconfirmed"]

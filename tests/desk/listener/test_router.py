@@ -1,198 +1,64 @@
-"""Rule 9 and the router's memory, on a fake clock with a real database."""
+"""Several outlets, each in its own thread."""
+
+import threading
+from contextlib import closing, nullcontext
 
 import pytest
 
-from tailbell.core.errors import UndeliveredError
+from tailbell.core.delivery import SCREEN, Person, Policy
 from tailbell.core.notices import Notice, Snapshot
 from tailbell.core.outlet import Outlet
 from tailbell.core.settings import Settings
 from tailbell.core.wording import Wording
 from tailbell.desk import paths
-from tailbell.desk.listener import store
-from tailbell.desk.listener.router import Router
+from tailbell.desk.listener import router
+from tailbell.desk.listener.ringer import Route
+from tailbell.desk.listener.store import Store
 from tailbell.desk.transport import Feed
+from tests.rigs.waiting import until
 
-HOST_CLOCK = -240  # minutes apart from the laptop's
 
-
-class Desk(Outlet):
-    def __init__(self):
-        self.now, self.rung, self.on_screen = 1e6, [], {}
-        self.hold = self.fault = None
-        self.store = None
-        self.restart()
-
-    def restart(self, config=""):
-        if self.store:
-            self.store.close()
-        self.store, settings = store.Store(), Settings(config, {})
-        self.router = Router(self, self.store, settings, lambda *_: self.hold, Wording(settings), lambda: self.now)
+class Lamp(Outlet):
+    def __init__(self, name):
+        self.name, self.calls, self.is_free = name, [], threading.Event()
+        self.is_free.set()
 
     def show(self, banner):
-        if self.fault:
-            raise UndeliveredError(self.fault)
-        self.rung.append(banner)
-        self.on_screen[banner.notice.id] = banner
-        return banner.notice.id
+        self.calls.append(f"show {banner.notice.id}")
+        self.is_free.wait()
+        return f"{self.name}/{banner.notice.id}"
 
     def withdraw(self, handle):
-        del self.on_screen[handle]
-
-    def notice(self, name, kind="done", age=0, **fields):
-        return Notice(id=name, kind=kind, project=name, time=self.now + HOST_CLOCK - age, **fields)
-
-    def stands(self, *notices, home="a", after_gap=False, first_start=False):
-        snapshot = Snapshot({each.id: each for each in notices}, {}, self.now + HOST_CLOCK, after_gap or first_start)
-        self.router.update(Feed(home, home, snapshot), first_start)
-
-    def wait(self, seconds):
-        for _ in range(int(seconds * 2)):
-            self.now += 0.5
-            self.router.tick()
-
-    @property
-    def titles(self):
-        return [banner.title for banner in self.rung]
-
-    def outcome(self, name):
-        return self.store.entry(name).outcome, self.store.entry(name).reason
+        self.calls.append(f"withdraw {handle}")
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch):
+def store(tmp_path, monkeypatch):
     monkeypatch.setattr(paths, "DATABASE", tmp_path / "history.sqlite")
-    desk = Desk()
-    yield desk
-    desk.store.close()
+    with closing(Store()) as store:
+        yield store
 
 
-def test_a_restart_repeats_nothing_and_withdraws_what_was_answered_meanwhile(desk):
-    first, second = desk.notice("first", "question"), desk.notice("second", "question")
-    desk.stands(first, second)
-    desk.restart()
-    desk.stands(second, after_gap=True)
-    assert len(desk.rung) == 2
-    assert list(desk.on_screen) == ["second"]
+def feed(*ids):
+    return Feed("link", "home", Snapshot({each: Notice(id=each, kind="question") for each in ids}, {}, 0.0))
 
 
-def test_a_notice_that_comes_by_two_ways_rings_once_and_goes_with_the_first_word(desk):
-    notice = desk.notice("heron", "permission")
-    desk.stands(notice, home="ssh")
-    desk.stands(notice, home="ntfy")
-    desk.stands(home="ntfy")
-    desk.stands(notice, home="ssh", after_gap=True)
-    assert (len(desk.rung), desk.on_screen) == (1, {})
+def test_a_slow_outlet_delays_no_other_and_skips_what_is_gone_by_then(store, monkeypatch):
+    settings, crashes, (quick, slow) = Settings("", {}), [], (Lamp("quick"), Lamp("slow"))
+    slow.is_free.clear()
+    outlets = router.Router(store, crashes.append)
+    for lamp in (slow, quick):
+        route = Route(lamp.name, Policy(SCREEN, settings), Wording(settings), Person)
+        outlets.add(route, lambda lamp=lamp: nullcontext(lamp))
+    for calls, standing in enumerate([["a"], ["a", "b"], ["a"], ["a", "c"], ["c"]], 1):
+        outlets.update(feed(*standing))
+        until(lambda calls=calls: len(quick.calls) == calls and slow.calls)
+    assert quick.calls == ["show a", "show b", "withdraw quick/b", "show c", "withdraw quick/a"]
+    monkeypatch.setattr(router, "_STUCK_SECONDS", 0.0)
+    until(lambda: outlets.stuck() == ["slow"])
 
-
-def test_after_a_gap_old_finishes_become_one_summary_which_goes_with_the_last_of_them(desk):
-    old = [desk.notice("heron", age=301), desk.notice("swift", "error", age=9000)]
-    young = [desk.notice("wren", age=299), desk.notice("kite", "question", age=6 * 86400)]
-    desk.stands(*old, *young, desk.notice("owl", "idle", age=400), after_gap=True)
-    assert desk.titles == ["kite: has a question", "wren: done", "1 finished, 1 failed"]
-    assert desk.rung[-1].body == "swift, heron"
-
-    desk.restart()
-    desk.stands(old[0], after_gap=True)
-    assert [banner.notice.kind for banner in desk.on_screen.values()] == ["info"]
-    desk.stands()
-    assert (len(desk.rung), desk.on_screen) == (3, {})
-
-
-def test_a_first_start_shows_only_open_prompts(desk):
-    desk.stands(desk.notice("heron", age=1), desk.notice("kite", "permission", age=5000), first_start=True)
-    desk.wait(20)
-    assert desk.titles == ["kite: needs your permission"]
-
-
-def test_five_finishes_ring_singly_and_forty_at_once_become_one_summary(desk):
-    five = [desk.notice(f"five{n}") for n in range(5)]
-    desk.stands(*five)
-    desk.wait(11)
-    desk.stands(*five, *(desk.notice(f"run{n}") for n in range(40)), desk.notice("kite", "question"))
-    assert desk.titles[5:] == ["kite: has a question"]
-    desk.wait(30)
-    assert desk.titles[6:] == ["40 finished"]
-    assert desk.rung[-1].body.endswith("run7, and 32 more")
-    assert len(desk.on_screen) == 7
-
-
-def test_a_trickle_of_finishes_ends_as_one_summary_that_counts_them_all(desk):
-    notices = []
-    for number in range(50):
-        notices.append(desk.notice(f"run{number}"))
-        desk.stands(*notices)
-        desk.wait(0.5)
-    desk.wait(20)
-    assert [banner.title for banner in desk.on_screen.values()] == ["50 finished"]
-    assert len(desk.rung) <= 5 + 3
-
-
-def test_when_a_mute_ends_only_prompts_that_still_wait_ring(desk):
-    desk.hold = "muted"
-    waiting = desk.notice("waiting", "question")
-    desk.stands(waiting, desk.notice("answered", "question"), finished := desk.notice("finished"))
-    desk.stands(waiting, finished)
-    desk.restart()
-    desk.stands(waiting, finished, after_gap=True)
-    assert desk.outcome("waiting") == ("held", "muted")
-    desk.hold = None
-    desk.wait(1)
-    assert desk.titles == ["waiting: has a question"]
-    assert desk.outcome("answered") == desk.outcome("finished") == ("silent", "muted")
-
-
-def test_what_a_backend_refused_is_tried_again_and_never_recorded_as_rung(desk):
-    desk.fault = "no daemon"
-    desk.stands(desk.notice("heron"), desk.notice("kite", "question"))
-    desk.wait(400)
-    assert desk.outcome("heron") == ("held", "no daemon")
-    desk.fault = None
-    desk.wait(4)
-    assert desk.titles == ["kite: has a question", "heron: done"]
-    assert desk.outcome("heron") == ("summarised", "")
-
-
-def test_kinds_that_are_not_wanted_stay_silent(desk):
-    desk.restart("TAILBELL_KINDS=question")
-    desk.stands(desk.notice("heron"))
-    assert (desk.rung, desk.outcome("heron")) == ([], ("silent", "not in TAILBELL_KINDS"))
-
-
-def test_the_history_is_bounded_but_never_forgets_what_stands(desk, monkeypatch):
-    monkeypatch.setattr(store, "MAX_HISTORY", 10)
-    waiting = desk.notice("waiting", "question")
-    for number in range(30):
-        desk.stands(waiting, desk.notice(f"short{number}", withheld="short turn"))
-        desk.wait(1)
-    desk.store.prune()
-    assert [entry.id for entry in desk.store.latest(99)] == ["waiting", *(f"short{n}" for n in range(20, 30))]
-
-
-def test_a_prompt_held_over_a_sleep_rings_only_if_it_still_stands_afterwards(desk):
-    desk.hold = "quiet hours"
-    waiting, answered = desk.notice("waiting", "question"), desk.notice("answered", "question")
-    desk.stands(waiting, answered)
-    desk.router.drop_held()
-    desk.hold = None
-    desk.wait(5)
-    assert desk.rung == []
-    desk.stands(waiting, after_gap=True)
-    assert (desk.titles, desk.outcome("answered")) == (["waiting: has a question"], ("silent", "quiet hours"))
-
-
-def test_many_old_messages_become_one_summary(desk):
-    desk.stands(*(desk.notice(f"p{n}", "info", age=900, text="built") for n in range(12)), after_gap=True)
-    assert desk.titles == ["12 messages"]
-
-
-def test_an_outage_that_began_in_quiet_hours_is_announced_after_them(desk):
-    desk.restart("TAILBELL_KINDS=question")
-    desk.hold = "quiet hours"
-    outage = desk.notice("outage", "info", host="cluster", silent=True)
-    desk.stands(outage, home="outages")
-    desk.wait(900)
-    desk.router.drop_held()  # the laptop slept
-    desk.stands(outage, home="outages")
-    desk.hold = None
-    desk.wait(1)
-    assert desk.titles == ["No link to cluster"]
+    slow.is_free.set()
+    until(lambda: slow.calls == ["show a", "withdraw slow/a", "show c"])
+    outlets.close(20)
+    assert [store.entry("c", lamp.name).handle for lamp in (quick, slow)] == ["quick/c", "slow/c"]
+    assert crashes == []

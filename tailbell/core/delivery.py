@@ -1,0 +1,158 @@
+"""The one delivery policy: whether, when and in what form a standing notice goes to an outlet.
+
+The router, the couriers and the phone's approval all ask here. It reads no clock and no file.
+Rule 9 of docs/ringing.md is `Policy.judge` and `Policy.plan`.
+"""
+
+from . import events
+from .errors import PassingError, UndeliveredError
+from .notices import Notice
+from .records import Record
+from .settings import Settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Final, Literal, TypeVar
+
+    Audience = Literal["screen", "terminal", "third party"]
+    Outcome = Literal["rang", "unconfirmed", "summarised", "held", "silent", "failed"]
+    AnyCandidate = TypeVar("AnyCandidate", bound="Candidate")
+
+SCREEN: "Final" = "screen"
+TERMINAL: "Final" = "terminal"
+THIRD_PARTY: "Final" = "third party"  # a phone or a chat
+
+# What became of a notice at one outlet. All but HELD are final.
+RANG: "Final" = "rang"
+UNCONFIRMED: "Final" = "unconfirmed"  # it was handed over, and the outlet cannot tell what followed
+SUMMARISED: "Final" = "summarised"
+HELD: "Final" = "held"
+SILENT: "Final" = "silent"
+FAILED: "Final" = "failed"
+
+BURST_SIZE, BURST_SECONDS = 5, 10.0
+_BURST_LULL_SECONDS = 2.0  # a summary waits for this, since each change to it would ring again
+
+_SCREEN_RETRY_SECONDS = 3.0
+_RETRY_PAUSES = (1.0, 4.0, 15.0, 60.0, 120.0, 300.0, 600.0)
+MOST_RETRIES, LONGEST_PAUSE_SECONDS = 3, 120.0  # for all but a prompt
+
+
+class Person(Record):
+    """How the person is placed just now."""
+
+    quiet: str = ""  # why they want no ring, such as "muted"
+    present: bool = False  # at the keyboard of a computer that shows banners
+
+
+class Candidate:
+    """A notice that stands, and whose fate at one outlet is still open. Times are by its holder's clock."""
+
+    def __init__(self, notice: Notice, came_at: float, age: float = 0.0) -> None:
+        """`age` is how long it had stood before it came, as after a gap."""
+        self.notice = notice
+        self.came_at = came_at
+        self.stood_from = came_at - age
+        self.is_old_news = False  # it stood before the listener's very first start
+        self.is_outage = False  # it reports a lost link
+
+    @property
+    def lasts(self) -> bool:
+        """Whether it tells of the present, so that it is never too old and never part of a summary."""
+        return self.is_outage or self.notice.kind in events.PROMPT_KINDS
+
+
+class Verdict:
+    """Why a notice does not go now: for good if it is SILENT, and for the time being if it is HELD."""
+
+    def __init__(self, outcome: "Outcome", reason: str, is_for_long: bool = False) -> None:
+        self.outcome = outcome
+        self.reason = reason
+        self.is_for_long = is_for_long  # held by quiet, which may last for hours and must lose nothing
+
+
+class Policy:
+    """The rules for one kind of outlet. They follow `settings` as it changes."""
+
+    def __init__(self, audience: "Audience", settings: Settings) -> None:
+        self._audience, self._settings = audience, settings
+
+    def judge(self, candidate: Candidate, person: Person, now: float) -> "Verdict | None":
+        """Returns what speaks against sending it now, or None."""
+        return self.refuse(candidate, now) or self.hold(candidate, person, now)
+
+    def refuse(self, candidate: Candidate, now: float) -> "Verdict | None":
+        """Returns why it is never to go, or None."""
+        notice, settings = candidate.notice, self._settings
+        if notice.withheld:
+            return Verdict(SILENT, notice.withheld)
+        if self._audience == THIRD_PARTY and notice.kind not in settings.phone_kinds:
+            return Verdict(SILENT, "not in TAILBELL_PHONE_KINDS")
+        if self._audience != THIRD_PARTY and notice.kind not in settings.kinds and not candidate.is_outage:
+            return Verdict(SILENT, "not in TAILBELL_KINDS")
+        if candidate.is_old_news and not candidate.lasts:
+            return Verdict(SILENT, "from before the listener's first start")
+        if (notice.kind == events.IDLE or notice.silent) and self._is_old(candidate, now):
+            return Verdict(SILENT, "too old")
+        return None
+
+    def hold(self, candidate: Candidate, person: Person, now: float) -> "Verdict | None":
+        """Returns why it has to wait, or None."""
+        if person.quiet:
+            return Verdict(HELD, person.quiet, is_for_long=True)
+        if self._audience == THIRD_PARTY and person.present:
+            return Verdict(HELD, "you were at your computer")
+        if self.seconds_of_delay(candidate, now):
+            return Verdict(HELD, "TAILBELL_PHONE_DELAY")
+        return None
+
+    def seconds_of_delay(self, candidate: Candidate, now: float) -> float:
+        """How much longer it must stand before it may go."""
+        delay = self._delay()
+        return max(0.0, delay - abs(now - candidate.stood_from))
+
+    @staticmethod
+    def seen_in_its_window(candidate: Candidate) -> Verdict:
+        """The verdict for the screen while the person looks at the session. A prompt rings once they look away."""
+        return Verdict(HELD if candidate.lasts else SILENT, "you were looking")
+
+    def plan(
+        self, ready: "Sequence[AnyCandidate]", recent: int, is_gathering: bool, now: float
+    ) -> "tuple[list[AnyCandidate], list[AnyCandidate], bool]":
+        """Sorts candidates that may go. Returns those to go singly, those for one summary, and whether a burst is on.
+
+        `recent` counts those but prompts that went in the last BURST_SECONDS, and `is_gathering` says
+        whether a burst was on at the last call. During one, those in neither list wait for its end.
+        """
+        lasting = [each for each in ready if each.lasts]
+        passing = [each for each in ready if not each.lasts]
+        old = [each for each in passing if self._is_old(each, now)]
+        fresh = [each for each in passing if each not in old]
+        if fresh and (is_gathering or len(fresh) + recent > BURST_SIZE):
+            waited = [abs(now - each.came_at) for each in fresh]
+            is_over = min(waited) >= _BURST_LULL_SECONDS or max(waited) >= BURST_SECONDS
+            return lasting, passing if is_over else [], True
+        # A summary would lose a message's words, so a few old ones keep theirs.
+        messages = [each for each in old if each.notice.kind == events.INFO]
+        kept = messages if len(messages) <= BURST_SIZE else []
+        return lasting + kept + fresh, [each for each in old if each not in kept], False
+
+    def pause_before_retry(self, error: UndeliveredError, failures: int, lasts: bool) -> "float | None":
+        """How long to wait after that many failures in a row, or None to give up."""
+        return _SCREEN_RETRY_SECONDS if self._audience == SCREEN else pause_for_service(error, failures, lasts)
+
+    def _is_old(self, candidate: Candidate, now: float) -> bool:
+        return not candidate.lasts and now - candidate.stood_from > self._delay() + self._settings.max_age
+
+    def _delay(self) -> float:
+        return self._settings.phone_delay if self._audience == THIRD_PARTY else 0.0
+
+
+def pause_for_service(error: UndeliveredError, failures: int, lasts: bool = False) -> "float | None":
+    """How long to wait before a service is asked again, or None to give up. What lasts is tried while it stands."""
+    if not isinstance(error, PassingError):
+        return None
+    if not lasts and (failures > MOST_RETRIES or error.pause > LONGEST_PAUSE_SECONDS):
+        return None
+    return max(error.pause, _RETRY_PAUSES[min(failures, len(_RETRY_PAUSES)) - 1])
