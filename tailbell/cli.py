@@ -44,13 +44,11 @@ def main(argv: "list[str] | None" = None, host_only: bool = False) -> int:
 
         hook.main("".join(argv[1:2]))
 
-    import io
     import os
 
     from .core.errors import TailbellError
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Python 3.6 in the C locale, and Windows pipes, are not UTF-8
-        sys.stdout = io.TextIOWrapper(sys.stdout.detach(), "utf-8", "replace", line_buffering=True)
+    _print_utf8()
     try:
         return _run(argv, host_only)
     except KeyboardInterrupt:
@@ -61,6 +59,24 @@ def main(argv: "list[str] | None" = None, host_only: bool = False) -> int:
     except (TailbellError, OSError) as error:
         print(f"tailbell: {error}", file=sys.stderr)
         return 1
+
+
+def _print_utf8() -> None:
+    """Makes both streams UTF-8, which they are not for Python 3.6 in the C locale, nor in a Windows pipe."""
+    import codecs
+    import io
+
+    def as_it_came(error: UnicodeError) -> "tuple[bytes, int]":
+        """The bytes of a path or an argument that Python could not decode; "?" for half a character."""
+        assert isinstance(error, UnicodeEncodeError)
+        codes = map(ord, error.object[error.start : error.end])
+        return bytes(code - 0xDC00 if 0xDC80 <= code <= 0xDCFF else ord("?") for code in codes), error.end
+
+    codecs.register_error("as_it_came", as_it_came)
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if isinstance(stream, io.TextIOWrapper):
+            setattr(sys, name, io.TextIOWrapper(stream.detach(), "utf-8", "as_it_came", line_buffering=True))
 
 
 def _run(argv: "list[str]", host_only: bool) -> int:

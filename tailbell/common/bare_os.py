@@ -43,6 +43,16 @@ def as_utf8(text: str) -> str:
         return text
 
 
+def as_path(text: str) -> str:
+    """A path or an argument that came as text, in the form that this Python can hand to the system."""
+    codec = sys.getfilesystemencoding()
+    try:
+        text.encode(codec, "surrogateescape")
+    except UnicodeEncodeError:  # Python 3.6 in the C locale knows only ASCII
+        return text.encode("utf-8", "replace").decode(codec, "surrogateescape")
+    return text
+
+
 def hostname() -> str:
     if sys.platform == "win32":
         return environment().get("COMPUTERNAME", "windows").lower()
@@ -55,7 +65,7 @@ def hostname() -> str:
 def read(path: str) -> bytes:
     """A small file's content; nothing if it cannot be read."""
     try:
-        with open(path, "rb", buffering=0) as file:
+        with open(as_path(path), "rb", buffering=0) as file:
             return file.read()
     except OSError:
         return b""

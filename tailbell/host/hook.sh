@@ -19,12 +19,23 @@ python=
 [ -r "$HOME/.tailbell/python" ] && IFS= read -r python <"$HOME/.tailbell/python"
 for python in "$python" /usr/libexec/platform-python /usr/bin/python3 python3 python; do
     [ -x "$python" ] || command -v "$python" >/dev/null || continue
-    exec "$python" -I -S -c 'import marshal, sys
+    # `exec` needs no free process, but hands the agent the status of an interpreter that fails or is killed.
+    # Linux's own can be relied on, for a hook that ends at once. Otherwise it runs as a child.
+    start=command
+    case $module:$python in hook:/usr/libexec/platform-python | hook:/usr/bin/python3)
+        [ -d /proc ] && start=exec
+        ;;
+    esac
+    "$start" "$python" -I -S -c 'import marshal, sys
 sys.path.insert(0, sys.argv[1])
 try:
     exec(*marshal.loads(open(f"{sys.argv[1]}/bundles/{sys.argv[2]}.{sys.implementation.cache_tag}", "rb", 0).read()))
 except Exception:
     pass  # it only saves time: see setup/bundle.py
-from tailbell.host.'"$module"' import main
-main(*sys.argv[2:])' "$library" "$agent" "$PPID"
+try:
+    from tailbell.host.'"$module"' import main
+    main(*sys.argv[2:])
+finally:
+    sys.exit(0)' "$library" "$agent" "$PPID"
+    exit 0
 done

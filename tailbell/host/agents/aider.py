@@ -25,7 +25,7 @@ class Aider(Agent):
         return self.sign(Event(type=events.STOPPED), call_digest(cwd, parent_pid), cwd)
 
     def traces(self) -> "list[str]":
-        return [self.hook_file(), home.USER + "/.aider", home.USER + "/.local/bin/aider"]
+        return [self.hook_file(), home.USER + "/.aider"]
 
     def registration(self) -> "Registration":
         import sys

@@ -61,6 +61,9 @@ class Agent:
     default_folder = "~"
     subfolder = ""
     hook_path = ""  # in that folder
+    session_pattern = ""  # in that folder: a file for each session that has had a prompt, with its id in the path
+    # Where other programs have its name: one of these is in the real path of its own, or in a wrapper's text.
+    packages: "tuple[str, ...]" = ()
     other_traces: "tuple[str, ...]" = ()  # patterns under the home that show it is installed, as its folder does
 
     sends_payload = True
@@ -124,6 +127,10 @@ class Agent:
         """Patterns of paths, any of which shows that the agent is installed."""
         return [self.folder(), *(f"{home.USER}/{path}" for path in self.other_traces)]
 
+    def session_files(self) -> str:
+        """The pattern of its sessions' files, if it is known. Only their names and times are ever looked at."""
+        return self.session_pattern and f"{self.folder()}/{self.session_pattern}"
+
     def registration(self) -> "Registration":
         """What puts `hooks` into `hook_file`. It imports what it needs itself, which the hook is thus spared."""
         raise NotImplementedError
@@ -136,4 +143,8 @@ class Agent:
 
     def obstacles(self) -> "list[str]":
         """What keeps registered hooks from running, each with its fix."""
+        return []
+
+    def trust_marks(self) -> "list[str]":
+        """For an agent that runs only hooks that the user has trusted: what it has stored for each, or ""."""
         return []

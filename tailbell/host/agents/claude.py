@@ -140,9 +140,9 @@ class ClaudeCode(Agent):
     folder_variable = "CLAUDE_CONFIG_DIR"
     default_folder = "~/.claude"
     hook_path = "settings.json"
+    session_pattern = "projects/*/*.jsonl"
     other_traces = (
         ".claude.json",
-        ".local/bin/claude",
         ".local/share/claude",
         ".vscode/extensions/anthropic.claude-code-*",
         ".vscode-server/extensions/anthropic.claude-code-*",
@@ -228,7 +228,10 @@ class ClaudeCode(Agent):
         return HookFile(self.hook_file(), groups)
 
     def obstacles(self) -> "list[str]":
-        return [obstacle for path in _settings_files() for obstacle in hooks_turned_off(path, json_file(path))]
+        from .claude_hooks import forbidding_policies
+
+        own = [obstacle for path in _settings_files() for obstacle in hooks_turned_off(path, json_file(path))]
+        return forbidding_policies(self.folder()) + own
 
 
 AGENT = ClaudeCode()

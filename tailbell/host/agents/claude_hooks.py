@@ -1,15 +1,18 @@
 """Finds the hooks that Claude Code runs besides tailbell's: from settings, an administrator, plugins or options."""
 
 from ...common import bare_os, home
+from ...core.records import to_json
+from ..registration import is_ours
 from .fields import json_file, objects, text
 from .surroundings import arguments_of
-from .user_hooks import has_rival
+from .user_hooks import forbidden_by_policy, has_rival
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .fields import Payload
 
 _MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode")
+_SWITCHES = ("disableAllHooks", "allowManagedHooksOnly", "strictPluginOnlyCustomization")
 _OPTIONS_THAT_ADD_HOOKS = (b"--settings", b"--plugin-dir")
 
 
@@ -20,6 +23,19 @@ def has_rival_hook(folder: str, users_settings: "list[str]", pid: int) -> bool:
     settings = [*users_settings, *_managed_settings(folder)]
     plugins: "list[str]" = bare_os.unless_stalled(lambda: _plugins_hook_files(folder, settings), [])
     return has_rival(*settings, *plugins)
+
+
+def forbidding_policies(folder: str) -> "list[str]":
+    """The obstacles in an administrator's settings. There is none if those register tailbell's hooks themselves."""
+    managed = {path: json_file(path) for path in _managed_settings(folder) if path.endswith(".json")}
+    if not any(settings.get("disableAllHooks") for settings in managed.values()) and is_ours(to_json(managed)):
+        return []
+    return [
+        forbidden_by_policy(path, key)
+        for path, settings in managed.items()
+        for key in _SWITCHES
+        if settings.get(key) is True or (isinstance(settings.get(key), list) and "hooks" in settings[key])
+    ]
 
 
 def _managed_settings(folder: str) -> "list[str]":

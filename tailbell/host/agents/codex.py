@@ -6,7 +6,7 @@ from ...core.events import Event
 from ...core.settings import Settings
 from ..registration import is_ours
 from .base import IF_WAITING, Agent, Hook
-from .fields import call_digest, code, first_question, json_file, objects, text
+from .fields import call_digest, code, first_question, json_file, nested, objects, text
 from .surroundings import arguments_of
 
 TYPE_CHECKING = False
@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from .fields import Payload
 
 _QUESTION_TOOL = "request_user_input"
+_MANAGED_FILES = (
+    "/etc/codex/requirements.toml",
+    "/etc/codex/managed_config.toml",
+    "C:/ProgramData/OpenAI/Codex/requirements.toml",
+)
 _REVIEWER_SECONDS = 4.0
 
 
@@ -50,6 +55,8 @@ class Codex(Agent):
     folder_variable = "CODEX_HOME"
     default_folder = "~/.codex"
     hook_path = "hooks.json"
+    session_pattern = "sessions/*/*/*/rollout-*"
+    packages = ("@openai/codex", "Caskroom/codex", "codex-x86_64", "codex-aarch64")
     headless_words = (b"exec", b"e")
     other_traces = (".vscode*/extensions/openai.chatgpt-*",)
     linger_seconds = 2.5
@@ -79,21 +86,36 @@ class Codex(Agent):
         return HookFile(self.hook_file(), self.hook_groups(login_shell_command, timeout=3))
 
     def obstacles(self) -> "list[str]":
-        path = self.folder() + "/config.toml"
-        config = _toml(path)
-        if "false" in (config.get("features.hooks"), config.get("features.codex_hooks")):
-            return [f"hooks are turned off: remove hooks = false from [features] in {path}"]
-        states = {key.rpartition("hooks.json:")[2]: value for key, value in config.items() if self._is_state(key)}
-        positions = self._positions()
-        if any(states.get(position + ".enabled") == "false" for position in positions):
-            return ["some of tailbell's hooks are turned off: turn them on in codex, under /hooks"]
-        return [] if all(position + ".trusted_hash" in states for position in positions) else [self.advice]
+        from ..registration import toml
+        from .user_hooks import forbidden_by_policy
 
-    def _is_state(self, key: str) -> bool:
+        for path in _MANAGED_FILES:
+            policy = toml.load(path)
+            if _turns_hooks_off(policy):
+                return [forbidden_by_policy(path, "features.hooks")]
+            if policy.get("allow_managed_hooks_only") and not is_ours(str(policy)):
+                return [forbidden_by_policy(path, "allow_managed_hooks_only")]
+        path = self.folder() + "/config.toml"
+        if _turns_hooks_off(toml.load(path)):
+            return [f"hooks are turned off: remove hooks = false from [features] in {path}"]
+        if any(state.get("enabled") is False for state in self._hook_states()):
+            return ["some of tailbell's hooks are turned off: turn them on in codex, under /hooks"]
+        return []
+
+    def trust_marks(self) -> "list[str]":
+        return [text(state, "trusted_hash") for state in self._hook_states()]
+
+    def _hook_states(self) -> "list[Payload]":
+        """What Codex has stored about each of tailbell's hooks, under a key such as "FILE:stop:0:0"."""
         import os
 
+        from ..registration import toml
+
         paths = (self.hook_file(), os.path.realpath(self.hook_file()), os.path.realpath(self.folder()) + "/hooks.json")
-        return key.startswith(tuple(f"hooks.state.{path}:".replace("\\", "/") for path in paths))
+        files = tuple(bare_os.as_utf8(path).replace("\\", "/") + ":" for path in paths)
+        stored = nested(toml.load(self.folder() + "/config.toml"), "hooks", "state")
+        ours = {key.rpartition(".json:")[2]: stored[key] for key in stored if key.replace("\\", "/").startswith(files)}
+        return [nested(ours, position) for position in self._positions()]
 
     def _positions(self) -> "list[str]":
         """Codex's names for tailbell's hooks, such as "user_prompt_submit:0:0"."""
@@ -122,22 +144,16 @@ def _call(payload: "Payload") -> str:
 
 def _reviewer(project: str) -> str:
     """Who answers permission requests, if the settings leave no doubt. The payload is the same either way."""
-    config = dict(_toml(AGENT.folder() + "/config.toml"), **_toml(project + "/.codex/config.toml"))
-    reviewer = config.get("approvals_reviewer", "")
-    in_profiles = {value for key, value in config.items() if key.endswith(".approvals_reviewer")}
-    return "" if in_profiles - {reviewer} or config.get("approval_policy") == "untrusted" else reviewer
+    from ..registration import toml
+
+    config = toml.load(AGENT.folder() + "/config.toml")
+    overrides: "Payload" = bare_os.unless_stalled(lambda: toml.load(project + "/.codex/config.toml"), {})
+    config.update(overrides)
+    reviewer = text(config, "approvals_reviewer")
+    in_profiles = {text(profile, "approvals_reviewer") for profile in nested(config, "profiles").values()}
+    return "" if in_profiles - {reviewer, ""} or config.get("approval_policy") == "untrusted" else reviewer
 
 
-def _toml(path: str) -> "dict[str, str]":
-    """The one-word values of a TOML file, by dotted key, without quotes. A host has no TOML library."""
-    values, table = {}, ""
-    content = bare_os.read(path).decode("utf-8", "replace").lstrip("\ufeff")
-    for quotes in ('"""', "'''"):
-        content = "".join(content.split(quotes)[::2])  # long strings can look like anything
-    for line in content.replace('"', "").replace("'", "").replace("\\\\", "/").replace("\\", "/").splitlines():
-        key, equals, value = (part.strip() for part in line.partition(" #")[0].partition("="))
-        if key.startswith("["):
-            table = line.partition(" #")[0].strip(" \t[]") + "."
-        elif equals and not key.startswith("#"):
-            values[table + key] = value
-    return values
+def _turns_hooks_off(config: "Payload") -> bool:
+    features = nested(config, "features")
+    return features.get("hooks", features.get("codex_hooks")) is False

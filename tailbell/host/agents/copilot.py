@@ -72,6 +72,8 @@ class Copilot(Agent):
     folder_variable = "COPILOT_HOME"
     default_folder = "~/.copilot"
     hook_path = "hooks/tailbell.json"
+    session_pattern = "session-state/*/events.jsonl"
+    packages = ("@github/copilot", "Caskroom/copilot-cli")
     headless_words = (b"-p", b"--prompt")
 
     def hook_name(self, payload: "Payload") -> str:

@@ -14,6 +14,13 @@ def json_file(path: str) -> "Payload":
     return from_json(bare_os.read(path)) or {}
 
 
+def nested(parent: object, *keys: str) -> "Payload":
+    """The object that the keys lead to. An empty one if they lead to none."""
+    for key in keys:
+        parent = parent.get(key) if isinstance(parent, dict) else None
+    return parent if isinstance(parent, dict) else {}
+
+
 def objects(parent: object, key: str) -> "list[Payload]":
     """The objects in a field that should be a list of them."""
     items = parent.get(key) if isinstance(parent, dict) else None

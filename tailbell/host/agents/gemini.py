@@ -3,7 +3,7 @@
 from ...core import events
 from ...core.events import Event
 from .base import IF_WAITING, Agent, Hook
-from .fields import code, text
+from .fields import code, nested, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,6 +55,8 @@ class Gemini(Agent):
     folder_variable = "GEMINI_CLI_HOME"
     subfolder = ".gemini"
     hook_path = "settings.json"
+    session_pattern = "tmp/*/chats/session-*"
+    packages = ("gemini-cli",)
     headless_words = (b"-p", b"--prompt")
 
     def registration(self) -> "HookFile":
@@ -64,8 +66,13 @@ class Gemini(Agent):
         return HookFile(self.hook_file(), self.hook_groups(shell_command, name=_HOOK_NAME, timeout=5000), comments=True)
 
     def obstacles(self) -> "list[str]":
-        config = self.registration().settings().get("hooksConfig")
-        config = config if isinstance(config, dict) else {}
+        from ..registration.hook_file import HookFile
+        from .user_hooks import forbidden_by_policy, system_settings
+
+        managed = system_settings("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "gemini-cli", "GeminiCli")
+        if nested(HookFile(managed, {}, comments=True).settings(), "hooksConfig").get("enabled") is False:
+            return [forbidden_by_policy(managed, "hooksConfig.enabled")]
+        config = nested(self.registration().settings(), "hooksConfig")
         if config.get("enabled") is False:
             return [f"hooks are turned off: remove hooksConfig.enabled from {self.hook_file()}"]
         if isinstance(config.get("disabled"), list) and _HOOK_NAME in config["disabled"]:

@@ -5,7 +5,7 @@ from ...core.events import Event
 from ...core.settings import Settings
 from .base import IF_WAITING, Agent, Hook
 from .fields import as_code, code, first_question, objects, text
-from .user_hooks import RIVAL_HOOK_SECONDS, has_rival, hooks_turned_off
+from .user_hooks import RIVAL_HOOK_SECONDS, forbidden_by_policy, has_rival, hooks_turned_off, system_settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,6 +68,8 @@ class Qwen(Agent):
     folder_variable = "QWEN_HOME"
     default_folder = "~/.qwen"
     hook_path = "settings.json"
+    session_pattern = "projects/*/chats/*.jsonl"
+    packages = ("qwen-code",)
     headless_words = (b"-p", b"--prompt")
 
     def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
@@ -88,6 +90,11 @@ class Qwen(Agent):
         return HookFile(self.hook_file(), self.hook_groups(shell_command, **options), comments=True)
 
     def obstacles(self) -> "list[str]":
+        from ..registration.hook_file import HookFile
+
+        managed = system_settings("QWEN_CODE_SYSTEM_SETTINGS_PATH", "qwen-code", "QwenCode")
+        if HookFile(managed, {}, comments=True).settings().get("disableAllHooks"):
+            return [forbidden_by_policy(managed, "disableAllHooks")]
         return hooks_turned_off(self.hook_file(), self.registration().settings())
 
 

@@ -1,6 +1,8 @@
-"""What the user's own settings say about hooks, for the agents that took up Claude Code's format."""
+"""What a user's or an administrator's settings say about hooks, for the agents that took up Claude Code's format."""
 
-from ...common import bare_os
+import sys
+
+from ...common import bare_os, home
 from ..registration import is_ours
 from .fields import json_file, objects, text
 
@@ -22,6 +24,16 @@ def has_rival(*settings_files: str) -> bool:
 def _is_ours_by_another_way(command: str) -> bool:
     """Whether it is the hook as a user registers it by hand, or as the plugin has it."""
     return "tailbell hook " in command or "tailbell/host/hook.sh" in command
+
+
+def forbidden_by_policy(path: str, key: str) -> str:
+    return f"a managed policy keeps your hooks from running ({key} in {path}): ask your administrator"
+
+
+def system_settings(variable: str, unix_name: str, mac_name: str) -> str:
+    """The administrator's file of Gemini CLI, or of an agent that descends from it."""
+    folders = {"darwin": "/Library/Application Support/" + mac_name, "win32": "C:/ProgramData/" + unix_name}
+    return home.ENVIRON.get(variable) or folders.get(sys.platform, "/etc/" + unix_name) + "/settings.json"
 
 
 def hooks_turned_off(path: str, settings: "Payload") -> "list[str]":

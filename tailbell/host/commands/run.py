@@ -41,7 +41,7 @@ def run_raw(argv: "list[str]") -> int:
     else:
         status, was_interrupted = program.wait(), program.was_interrupted
 
-    if status == 0:
+    if status == 0 or foreground.was_cut_short(status):
         _tell(origin.but(type=events.STOPPED, text=name))
     elif not (was_interrupted and status in _INTERRUPTED):  # whoever pressed Ctrl-C knows
         seconds = time.monotonic() - started
@@ -51,7 +51,7 @@ def run_raw(argv: "list[str]") -> int:
 
 
 def _name(program: str) -> str:
-    """A whole command line in quotes, or a NAME=value before it, gives away no more than its first word."""
+    """The name for the banner. Of a whole command line in quotes, or a NAME=value, that is the first word."""
     path = program if os.path.isfile(program) else re.split(r"[\s=]", program.strip())[0]
     return bare_os.as_utf8(os.path.basename(path)) or "command"
 

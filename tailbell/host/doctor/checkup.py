@@ -12,13 +12,11 @@ from typing import Iterator
 from ... import __version__, channels
 from ...common import fault_log, home, pythons
 from ...common.files import pretty
-from ...core.errors import TailbellError
 from ...core.notices import Notice
 from ...core.settings import ALL, PREFIX, Settings
-from .. import agents
 from ..answers import policy
-from ..setup import installer, library
-from . import trial
+from ..setup import library
+from . import agent_checks, trial
 from .findings import BROKEN, NOTE, Finding, broken, note, ok, timed
 
 INSTALL = "tailbell install"
@@ -41,7 +39,7 @@ def check(settings: Settings) -> "Iterator[Finding]":
         yield interpreter
         if interpreter.state != BROKEN:
             yield _check_journal()
-    yield from _check_agents()
+    yield from agent_checks.check()
     yield from _check_faults(recent)
     for name in settings.channels:
         reason = channels.load(name, settings, trial.probe_event()).check()
@@ -102,31 +100,6 @@ def _check_journal() -> Finding:
     if finding.state == BROKEN:
         finding.fix = f"see that {pretty(home.JOURNAL)} is writable and its disk or quota not full; then {INSTALL}"
     return finding
-
-
-def _check_agents() -> "Iterator[Finding]":
-    registered = installer.registered()
-    found = [agent for agent in agents.load_all() if agent.name in registered.values() or installer.is_present(agent)]
-    if not found:
-        yield note("agents", "none found here")
-    for agent in found:
-        registration = agent.registration()
-        if registration.path not in registered:  # installed with a folder override that this shell lacks
-            registration.path = next((path for path in registered if registered[path] == agent.name), registration.path)
-        path, fix = pretty(registration.path), f"{INSTALL} --agent {agent.name}"
-        try:
-            is_current = registration.is_current()
-        except TailbellError as error:
-            yield broken(agent.label, str(error).partition(". It was left")[0], f"mend that; then {fix}")
-            continue
-        obstacles = agent.obstacles()
-        yield from (broken(agent.label, obstacle) for obstacle in obstacles)
-        if not is_current:
-            # Whoever named their agents to `install` may have left this one out on purpose.
-            report = broken if agent.name in registered.values() or not registered else note
-            yield report(agent.label, f"its hooks in {path} are missing or out of date", fix)
-        elif not obstacles:
-            yield ok(agent.label, f"hooks in {path}")
 
 
 def _check_faults(recent: "list[fault_log.Fault]") -> "Iterator[Finding]":

@@ -5,6 +5,7 @@ import time
 from typing import Callable
 
 from ...common import table
+from ...common.bare_os import as_utf8
 from ...core.errors import TailbellError
 from ...core.records import Record
 from ...core.wording import plain
@@ -21,16 +22,16 @@ class Finding(Record):
 
 
 def ok(check: str, detail: str) -> Finding:
-    return Finding(check=check, state=OK, detail=detail)
+    return Finding(check=check, state=OK, detail=as_utf8(detail))
 
 
 def note(check: str, detail: str, fix: str = "") -> Finding:
-    return Finding(check=check, state=NOTE, detail=detail, fix=fix)
+    return Finding(check=check, state=NOTE, detail=as_utf8(detail), fix=as_utf8(fix))
 
 
 def broken(check: str, detail: str, fix: str = "") -> Finding:
-    """Without `fix`, the detail itself says what to do."""
-    return Finding(check=check, state=BROKEN, detail=detail, fix=fix)
+    """A link that does not work. Without `fix`, the detail itself says what to do."""
+    return Finding(check=check, state=BROKEN, detail=as_utf8(detail), fix=as_utf8(fix))
 
 
 def timed(check: str, success: str, attempt: "Callable[[], object]") -> Finding:
@@ -43,7 +44,7 @@ def timed(check: str, success: str, attempt: "Callable[[], object]") -> Finding:
 
 
 def report(findings: "list[Finding]", as_json: bool, **more: object) -> int:
-    """Returns the exit status."""
+    """Prints the findings, and returns the exit status."""
     faults = sum(each.state == BROKEN for each in findings)
     if as_json:
         checks = [{name: getattr(each, name) for name in Finding.__annotations__} for each in findings]

@@ -2,19 +2,27 @@
 
 import errno
 import os
+import select
 import signal
 import subprocess
 import sys
 
 from ...common import bare_os
 
-_FROM_KEYBOARD = ("SIGINT", "SIGQUIT", "SIGWINCH")  # a terminal sends these to the program too
-_PASSED_ON = (*_FROM_KEYBOARD, "SIGHUP", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGCONT", "SIGURG", "SIGXCPU")
-_SIGNALS = {getattr(signal, name) for name in (*_PASSED_ON, "SIGCHLD") if hasattr(signal, name)}
+
+def _named(*names: str) -> "set[int]":
+    return {getattr(signal, name) for name in names if hasattr(signal, name)}
+
+
+_STOPS = _named("SIGTSTP", "SIGTTIN", "SIGTTOU")
+_FROM_TERMINAL = _named("SIGINT", "SIGQUIT", "SIGWINCH", "SIGINFO") | _STOPS  # it sends these to the program too
+_FAULTS = _named("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE")
+_REAL_TIME = range(getattr(signal, "SIGRTMIN", 1), getattr(signal, "SIGRTMAX", 0) + 1)
+_SIGNALS = {*range(1, 32), *_REAL_TIME} - _named("SIGKILL", "SIGSTOP")
 
 
 class Program:
-    """Raises OSError if it cannot be started."""
+    """A running program. Raises OSError if it cannot be started."""
 
     def __init__(self, command: "list[str]", stdout: "int | None" = None) -> None:
         self.was_interrupted = False  # by Ctrl-C
@@ -54,11 +62,13 @@ class Program:
         if sys.platform != "win32":
             while self.process.poll() is None:
                 number, is_from_kernel = _next_signal()
-                if is_from_kernel and signal.Signals(number).name in _FROM_KEYBOARD:
+                if is_from_kernel and number in _FROM_TERMINAL:
                     self.was_interrupted |= number == signal.SIGINT
                 elif number != signal.SIGCHLD:
                     self._send(number)
-            for number in _SIGNALS:
+                if number in _STOPS:
+                    _stop_too(number)
+            for number in _SIGNALS - _FAULTS:
                 signal.signal(number, _carry_on)  # one that comes now must cost neither the ring nor the status
             self._unblock()
         return self.process.wait()
@@ -74,8 +84,16 @@ def _carry_on(*_: object) -> None:
     pass
 
 
+def _stop_too(number: int) -> None:
+    """Lets the signal stop this process, which is how a shell sees that its job has stopped."""
+    if sys.platform != "win32":
+        os.kill(os.getpid(), number)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
+        signal.pthread_sigmask(signal.SIG_BLOCK, [number])
+
+
 def _next_signal() -> "tuple[int, bool]":
-    """And whether the kernel sent it, where that can be told."""
+    """Waits for a signal. Returns it, and whether the kernel sent it, where that can be told."""
     if sys.platform == "linux":
         info = signal.sigwaitinfo(_SIGNALS)
         return info.si_signo, info.si_code > 0
@@ -85,7 +103,7 @@ def _next_signal() -> "tuple[int, bool]":
 
 
 def _environment() -> "dict[str, str] | None":
-    """As it was given. In the C locale, Python adds LC_CTYPE to its own."""
+    """This process's environment as it was given. In the C locale, Python adds LC_CTYPE to its own."""
     pairs = (entry.partition("=") for entry in os.fsdecode(bare_os.read("/proc/self/environ")).split("\0"))
     return {name: value for name, _, value in pairs if name} or None
 
@@ -95,6 +113,16 @@ def refusal(program: str, error: OSError) -> int:
     is_missing = isinstance(error, FileNotFoundError)
     print(f"tailbell: {program}: {'command not found' if is_missing else error.strerror}", file=sys.stderr)
     return 127 if is_missing else 126
+
+
+def was_cut_short(status: int) -> bool:
+    """Whether a program ended only because its reader had read enough, as `head` has."""
+    if sys.platform == "win32" or status not in (-signal.SIGPIPE, 128 + signal.SIGPIPE):
+        return False
+    outputs = select.poll()
+    for descriptor in (1, 2):
+        outputs.register(descriptor, select.POLLOUT)
+    return any(happened & (select.POLLERR | select.POLLHUP) for _, happened in outputs.poll(0))
 
 
 def end_like(status: int) -> int:

@@ -4,7 +4,7 @@ import contextlib
 import os
 from typing import Any
 
-from ...common import files
+from ...common import bare_os, files
 from ...common.files import Changes, pretty
 from ...core.errors import TailbellError
 from . import is_ours
@@ -27,7 +27,7 @@ class Registration:
         self.path = path
 
     def add(self, changes: Changes, memo: "dict[str, Any]") -> "str | None":
-        """Says what it changed, if anything."""
+        """Puts the hooks in. Says what it changed, if anything."""
         try:
             original = self._read()
             if not is_ours(original or ""):
@@ -53,14 +53,18 @@ class Registration:
             changes.remove(os.path.realpath(self.path))
             for folder in memo.get("made_folders", ()):
                 with contextlib.suppress(OSError):  # the agent has moved in since
-                    os.rmdir(folder)
+                    os.rmdir(bare_os.as_path(folder))
         return f"removed the hooks from {pretty(self.path)}"
 
     def is_current(self) -> bool:
+        """Whether `add` would change nothing. Raises TailbellError for a file that it could not edit."""
         try:
-            return self.add(Changes(dry_run=True), {}) is None
+            text = self._read()
+            return text is not None and self._with_hooks(text, {"created": False})[0] == text
         except DeclinedError:
             return False
+        except OSError as error:
+            raise TailbellError(f"{pretty(self.path)}: {error.strerror}") from None
 
     def _read(self) -> "str | None":
         text = files.read_text(self.path)
@@ -73,7 +77,7 @@ class Registration:
         raise NotImplementedError
 
     def _without_hooks(self, text: str, memo: "dict[str, Any]") -> "str | None":
-        """None if the file is to go."""
+        """The text as it was before, or None if the file is to go."""
         raise NotImplementedError
 
     def _by_hand(self) -> str:

@@ -19,7 +19,7 @@ def hook_group(command: str, matcher: str = "", **options: object) -> "dict[str,
 
 
 class HookFile(Registration):
-    """It has a list of entries per event under "hooks"."""
+    """A JSON file that has a list of entries per event under "hooks"."""
 
     def __init__(self, path: str, entries: "dict[str, Any]", comments: bool = False, version: int = 0) -> None:
         super().__init__(path)
@@ -46,6 +46,7 @@ class HookFile(Registration):
             memo["versioned"] = bool(self._version) and "version" not in document.value
 
         replaced = _strip(document, _is_bash_tailbell, {})
+        self._update_in_place(document)
         _strip(document, is_ours, self._entries)
         if self._version and "version" not in document.value:
             document.append([], self._version, key="version")
@@ -60,6 +61,14 @@ class HookFile(Registration):
         if _BASH_TAILBELL_MARK in document.text:
             also += f". A command of yours there also runs {_BASH_TAILBELL_MARK}: take that part out, or it rings twice"
         return document.text, f"registered {len(self._entries)} hooks in {pretty(self.path)}{also}"
+
+    def _update_in_place(self, document: JsonText) -> None:
+        """Rewrites outdated entries where they stand. Codex would stop trusting the user's hooks if they moved up."""
+        for event, wanted in self._entries.items():
+            entries = document.value.get("hooks", {}).get(event, [])
+            ours = [index for index, entry in enumerate(entries) if _is_wholly_ours(entry)]
+            if ours and wanted not in entries:
+                document.replace(["hooks", event, ours[0]], wanted)
 
     def _without_hooks(self, text: str, memo: "dict[str, Any]") -> "str | None":
         document, were_empty = self._parse(text), memo.get("empty", {})
@@ -102,6 +111,15 @@ def _is_bash_tailbell(command: str) -> bool:
     return _BASH_TAILBELL_MARK in command and not re.search(r"[;&|\n]", bare.strip())
 
 
+def _is_group(entry: object) -> bool:
+    return isinstance(entry, dict) and isinstance(entry.get("hooks"), list)
+
+
+def _is_wholly_ours(entry: Any) -> bool:
+    hooks = entry["hooks"] if _is_group(entry) else [entry]
+    return bool(hooks) and all(is_ours(_command_of(hook)) for hook in hooks)
+
+
 def _command_of(hook: object) -> str:
     command = hook.get("command") if isinstance(hook, dict) else None
     return command if isinstance(command, str) else ""
@@ -135,8 +153,7 @@ def _strip(
         kept = entries.index(keep[event]) if event in keep and keep[event] in entries else None
         before = removed
         for index, entry in reversed(list(enumerate(entries))):
-            grouped = isinstance(entry, dict) and isinstance(entry.get("hooks"), list)
-            hooks = entry["hooks"] if grouped else [entry]
+            hooks = entry["hooks"] if _is_group(entry) else [entry]
             ours = [place for place, hook in enumerate(hooks) if index != kept and wanted(_command_of(hook))]
             removed += len(ours)
             if ours and len(ours) == len(hooks):

@@ -36,6 +36,11 @@ class JsonText:
         span = self._find(path)
         self._splice(span.value, span.end, source)
 
+    def replace(self, path: Path, value: object) -> None:
+        span = self._find(path)
+        source = json.dumps(value, indent=self._indent).replace("\n", self._newline + self._margin(span.start))
+        self._splice(span.value, span.end, source)
+
     def append(self, path: Path, value: object, key: "str | None" = None) -> None:
         """Adds a last item to the list at `path`, or with `key` a last member to the object there."""
         parent = self._find(path)

@@ -58,7 +58,7 @@ def is_newer(version: "str | None", than: "str | None" = __version__) -> bool:
 
 
 def copy(changes: Changes) -> bool:
-    """Returns whether anything had to change."""
+    """Brings the library, hook.sh and the interpreter up to date. Returns whether anything had to change."""
     wanted = sources()
     if not changes.dry_run:
         home.make_folder(home.LIBRARY)
@@ -97,19 +97,20 @@ def _divert_hooks(wanted: "dict[str, str]") -> None:
 
 
 def recorded_python() -> str:
-    return (files.read_text(home.INTERPRETER) or "").strip()
+    return bare_os.as_path((files.read_text(home.INTERPRETER) or "").strip())
 
 
 def starts(python: str) -> bool:
-    """Even without the libraries that a `module load` in this shell has brought."""
+    """Whether the interpreter starts, even without the libraries that a `module load` in this shell has brought."""
     bare = {name: value for name, value in os.environ.items() if not name.endswith("LD_LIBRARY_PATH")}
     check = "import sys; sys.exit(sys.version_info < (3, 6))"
     return programs.output(python, "-I", "-S", "-c", check, seconds=30, env=bare) is not None
 
 
 def _best_python() -> str:
-    """On Linux the system's comes first: it is on the node's own disk, and outlasts any conda or pyenv.
+    """The interpreter for hooks.
 
+    On Linux the system's comes first: it is on the node's own disk, and outlasts any conda or pyenv.
     Then this one, but outside its virtual environment, which may be deleted.
     """
     in_venv = sys.prefix != sys.base_prefix
@@ -119,7 +120,7 @@ def _best_python() -> str:
 
 
 def add_launcher(changes: Changes) -> "str | None":
-    """Says what it did, if anything."""
+    """Adds the command `tailbell` to a host. Says what it did, if anything."""
     if os.path.lexists(LAUNCHER) and not _launcher_is_ours():
         return f"{files.pretty(LAUNCHER)} is already there, and was left as it is."
     if not changes.write(LAUNCHER, _LAUNCHER_TEXT, new_mode=0o755):

@@ -192,8 +192,8 @@ def test_a_click_finds_the_tab_in_a_real_kitty(laptop, windows):
     def is_in_front():
         question = (
             "from tailbell.desk.focus import tabs, window_systems;"
-            "from tailbell.common.terminal import places as place;"
-            "print(tabs.is_in_front(place.window(), window_systems.current().front()))"
+            "from tailbell.host.agents import surroundings;"
+            "print(tabs.is_in_front(surroundings.place(), window_systems.current().front()))"
         )
         return laptop.execute(sys.executable, "-c", question, env=session.env).stdout.strip()
 

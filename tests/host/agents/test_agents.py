@@ -151,7 +151,7 @@ def test_what_keeps_hooks_from_running_is_named(laptop):
     laptop.write(FILES["gemini"], '// mine\n{"hooksConfig": {"enabled": false}}')
     laptop.write(FILES["qwen"], '{"disableAllHooks": true}')
     laptop.write(".copilot/settings.json", '{"disableAllHooks": true}')
-    laptop.write(".codex/config.toml", "[features]\nhooks = false\n")
+    laptop.write(".codex/config.toml", "features = { hooks = false } # it's off\n")
     assert laptop.install("gemini", "qwen", "copilot", "codex").stdout.count("hooks are turned off") == 4
 
 
@@ -196,7 +196,8 @@ def test_the_command_for_windows_works_in_powershell(laptop):
 
 def test_aider_keeps_its_keyboard(laptop):
     laptop.install("aider")
-    assert laptop.execute("sh", "-c", stop_command(laptop, "aider") + "; cat", input="typed").stdout == "typed"
+    command = stop_command(laptop, "aider")
+    assert laptop.execute("sh", "-c", 'sh -c "$0"; cat', command, input="typed").stdout == "typed"
 
 
 @pytest.mark.parametrize("registered", [["claude"], ["claude", "cursor"]])
@@ -273,6 +274,9 @@ def bash(command):
         ("approvals_reviewer='auto_review' # mine\r\n[tui]\r\n", []),
         ('# approvals_reviewer = "auto_review"', [4]),
         ('notes = """\napprovals_reviewer = "auto_review"\n"""', [4]),
+        ('# say """ for a long string\napprovals_reviewer = "user" # it\'s me', [0]),
+        ('approvals_reviewer = "auto_review"\nprofiles = { careful = { approvals_reviewer = "user" } }', [4]),
+        ('[apps.mail]\napprovals_reviewer = "auto_review"', [4]),
         ('[profiles.fast]\napprovals_reviewer = "auto_review"', [4]),
         ('approvals_reviewer = "auto_review"\n[profiles.careful]\napprovals_reviewer = "user"', [4]),
     ],

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from tests.rigs.waiting import until
@@ -94,7 +95,7 @@ def test_ignored_and_blocked_signals_are_as_the_caller_left_them(laptop):
     assert wrapped == direct != []
 
 
-@pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "USR1"])
+@pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "USR1", "PIPE", "ABRT", "SEGV", "VTALRM", "PROF", "XFSZ"])
 def test_a_signal_reaches_the_command_which_decides_the_status(laptop, name):
     script = f"trap 'exit 42' {name}; touch ready; while :; do sleep 0.05; done"
     process = laptop.start(laptop.tailbell, "run", "--", "sh", "-c", script, preexec_fn=_default_signals)
@@ -103,8 +104,41 @@ def test_a_signal_reaches_the_command_which_decides_the_status(laptop, name):
     assert process.wait(20) == 42
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs real-time signals")
+def test_a_real_time_signal_reaches_the_command(laptop):
+    number = signal.SIGRTMIN + 3
+    script = f"trap 'exit 42' {number}; touch ready; while :; do sleep 0.05; done"
+    process = laptop.start(laptop.tailbell, "run", "--", "sh", "-c", script)
+    until((laptop.home / "ready").exists)
+    process.send_signal(number)
+    assert process.wait(20) == 42
+
+
+def test_a_request_to_stop_stops_the_command_and_tailbell_until_they_are_continued(laptop):
+    command = (laptop.tailbell, "run", "--", "sh", "-c", "touch ready; exec sleep 600")
+    wrapper = psutil.Process(laptop.start(*command, process_group=0, preexec_fn=_default_signals).pid)
+    until((laptop.home / "ready").exists)
+    both = [wrapper, *(each for each in wrapper.children() if each.name() in ("sh", "sleep"))]
+    wrapper.send_signal(signal.SIGTSTP)
+    until(lambda: [each.status() for each in both] == [psutil.STATUS_STOPPED] * 2)
+    wrapper.send_signal(signal.SIGCONT)
+    until(lambda: [each.status() for each in both] == [psutil.STATUS_SLEEPING] * 2)
+
+
+@pytest.mark.parametrize("script", ["exec cat /dev/zero", "cat /dev/zero; exit"])
+def test_a_command_whose_reader_has_read_enough_has_not_failed(laptop, script):
+    listener = laptop.listen()
+    command = (laptop.tailbell, "run", "--", "sh", "-c", script)
+    process = laptop.start(*command, stdout=subprocess.PIPE, env={"TAILBELL_MIN_SECONDS": "0"})
+    with process.stdout as output:
+        output.read(1)
+    assert process.wait(20) in (-signal.SIGPIPE, 128 + signal.SIGPIPE)
+    listener.shown(kind="done")
+    assert listener.kinds == ["done"]
+
+
 def _default_signals():
-    for number in (signal.SIGINT, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTSTP):
         signal.signal(number, signal.SIG_DFL)
 
 
