@@ -9,6 +9,7 @@ from watchdog.observers import Observer
 
 from tailbell.common import home
 from tailbell.core import wire
+from tailbell.desk.homes import Claimant
 from tailbell.desk.remote.requests import Requests
 from tailbell.desk.transport import LINKED, LOCAL, Desk, Feed, LinkStatus
 from tailbell.host import follower
@@ -31,11 +32,10 @@ def run(desk: Desk) -> None:
         home.make_folder(writer.SEGMENTS)
         observer.schedule(waker, home.JOURNAL, recursive=True, event_filter=[FileModifiedEvent, DirModifiedEvent])
         observer.start()
-    source = "home " + follower.hello().home
-    desk.claim(source, LOCAL)
+    requests = Requests(waker.woken.set)
+    source, _ = desk.homes.claim(Claimant(LOCAL, follower.hello(), requests.make))
     desk.inbox.put(LinkStatus(LOCAL, LINKED))
     following, woken = follower.Follower(desk.state, wire.hello()), False
-    requests = Requests(waker.woken.set)
     told, told_at = None, 0.0
     try:
         while not desk.stopping.is_set():
@@ -50,6 +50,7 @@ def run(desk: Desk) -> None:
                 waker.woken.clear()
     finally:
         requests.close()
+        desk.homes.release(source, LOCAL)
         following.close()
         observer.stop()
 

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["PIPE", "OverdueError", "output", "run", "start"]
+__all__ = ["DEVNULL", "PIPE", "OverdueError", "output", "run", "start"]
 
 # On Windows, a hidden console of its own: with none at all, each program that it ran would open a window.
 _APART = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)

@@ -34,8 +34,10 @@ class Hello(Record):
     protocol: int = 0
     version: str = ""
     can: str = ""  # the names of the requests that it knows, with spaces between
-    home: str = ""  # a follower's: equal on all nodes that share a home directory
+    home: str = ""  # a follower's: equal on all nodes that share a home directory, and on their clones
     host: str = ""
+    mark: str = ""  # a follower's: the one that it has just left in its home,
+    marks: str = ""  # and all that it finds there, with spaces between
 
     def knows(self, request: "type[Request]") -> bool:
         return _NAMES[request] in self.can.split()
@@ -79,6 +81,12 @@ class GoTo(Request):
     activity: str = ""  # or of its activities
 
 
+class FindMark(Request):
+    """Looks for another follower's mark. The reply's result has it as `mark` if it is in this one's home."""
+
+    mark: str = ""
+
+
 class Reply(Record):
     id: int = 0  # the request's
     outcome: "Outcome" = UNCONFIRMED
@@ -93,7 +101,7 @@ class ReturnTo(Record):
 
 
 # To add a request: declare it, name it here, and carry it out in `Follower.carry_out`.
-_REQUESTS: "dict[str, type[Record]]" = {"go": GoTo}
+_REQUESTS: "dict[str, type[Record]]" = {"go": GoTo, "find_mark": FindMark}
 # These travel as {NAME: {FIELDS}}.
 _NAMED: "dict[str, type[Record]]" = {"hello": Hello, "desk": DeskState, "reply": Reply, **_REQUESTS}
 _NAMES = {type_: name for name, type_ in _NAMED.items()}

@@ -11,6 +11,7 @@ from typing import Final, Literal, NamedTuple
 from ..core import wire
 from ..core.notices import DeskState, Snapshot
 from ..core.settings import Settings
+from .homes import Homes
 
 LOCAL = "local"
 
@@ -58,19 +59,13 @@ class Desk:
     stopping: threading.Event = field(default_factory=threading.Event)
     inbox: queue.SimpleQueue[Feed | LinkStatus | LinkGone] = field(default_factory=queue.SimpleQueue)
     last_homes: dict[str, str] = field(default_factory=dict)  # where each link has led, in earlier runs too
-    _homes: dict[str, str] = field(default_factory=dict)
+    homes: Homes = field(init=False)
 
-    def claim(self, home: str, link: str) -> str:
-        """The link that follows `home`: this one, unless another was first."""
-        self.last_homes[link] = home
-        return self._homes.setdefault(home, link)
-
-    def release(self, home: str, link: str) -> None:
-        if self._homes.get(home) == link:
-            del self._homes[home]
+    def __post_init__(self) -> None:
+        self.homes = Homes(self.last_homes)
 
     def follower_of(self, home: str) -> str | None:
-        return self._homes.get(home)
+        return self.homes.follower_of(home)
 
 
 Transport = Callable[[Desk], None]

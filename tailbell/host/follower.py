@@ -12,7 +12,7 @@ from ..core.notices import DeskState, Snapshot
 from ..core.records import Record
 from .jobs.poller import JobPoller
 from .journal.view import View
-from .link import presence, visibility
+from .link import marks, presence, visibility
 from .link.orphans import Orphans
 from .workers.lost_sessions import LostSessions
 
@@ -71,6 +71,8 @@ class Follower:
         if isinstance(request, wire.GoTo):
             session = self.latest.notices.get(request.notice) or self.latest.activities.get(request.activity)
             reply(visibility.select(session) if session else wire.refused("the session is gone"))
+        elif isinstance(request, wire.FindMark):
+            reply(wire.done(mark=request.mark) if request.mark in marks.find() else wire.done())
         else:
             reply(wire.refused("the follower does not know this request"))
 
@@ -91,12 +93,13 @@ class Follower:
 
 
 def hello() -> wire.Hello:
-    # The inode tells a copied home from a shared one.
+    """Leaves a mark in the home, and describes this follower."""
     try:
         identity = home.digest(b"home") + format(os.stat(home.KEY).st_ino, "x")
     except OSError:  # a full or read-only home with no key yet
         identity = f"{bare_os.hostname()}:{home.ROOT}"
-    return wire.hello().but(home=identity, host=bare_os.hostname())
+    mark = marks.leave()
+    return wire.hello().but(home=identity, host=bare_os.hostname(), mark=mark, marks=" ".join(marks.find()))
 
 
 class Conversation:

@@ -253,6 +253,22 @@ def damage():
         rings("login", "after-a-full-disk")
 
 
+def namesakes():
+    """Two clients write at the same moment, as the two that wait in `idling` do."""
+    with Home(f"namesakes{VERSION}") as home:
+        follower = home.follow()
+        for situation, nodes in (("two clients", ("one", "two")), ("two clients with one host name", ("twin", "twin"))):
+            names = []
+            for number in range(20):
+                pair = [f"{nodes[0]}{number}-{side}" for side in "ab"]
+                writes = zip(nodes, pair, (WRITER, THIRD), strict=True)
+                for answer in [home.begin_writing(f"{node}{number}", name, client=at) for node, name, at in writes]:
+                    answer.readline()
+                names += pair
+            follower.wait(*names)
+            report(f"events lost of {situation}", len(set(names) - follower.times.keys()))
+
+
 def error_of(file):
     """The server itself keeps a deleted file open for a few seconds."""
     try:
@@ -265,4 +281,4 @@ def error_of(file):
 
 
 for part in sys.argv[2:]:
-    {"damage": damage, "idling": idling, "delays": delays}[part]()
+    {"damage": damage, "idling": idling, "delays": delays, "namesakes": namesakes}[part]()

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def findings(tmp_path_factory):
-    return nfs.run_guest(tmp_path_factory.mktemp("nfs"), "damage", "idling")
+    return nfs.run_guest(tmp_path_factory.mktemp("nfs"), "damage", "idling", "namesakes")
 
 
 @pytest.fixture(params=["3", "4.2"])
@@ -44,6 +44,10 @@ def test_waiting_costs_few_requests_and_no_more_with_age(found):
 )
 def test_events_get_through(found, situation):
     assert found[situation] is True
+
+
+def test_clients_that_write_at_once_lose_nothing_even_with_one_host_name(found):
+    assert found["events lost of two clients"] == found["events lost of two clients with one host name"] == 0
 
 
 def test_the_faults_were_real(found, version):

@@ -8,6 +8,7 @@ import time
 import pytest
 
 from tests.rigs import couriers, released
+from tests.rigs.links import followers
 from tests.rigs.machine import TAILBELL, HookedSession
 from tests.rigs.sshd import log_in
 from tests.rigs.waiting import until
@@ -35,10 +36,6 @@ def waiting(machine, project):
     session.set_status("waiting", time.time()).ask()
     (courier,) = set(couriers.ours(machine)) - before
     return session, courier
-
-
-def followers(host):
-    return host.running("stdin.buffer")
 
 
 def rung(*listeners):

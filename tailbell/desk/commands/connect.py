@@ -18,7 +18,8 @@ from ..listener import lock
 from ..listener.control import client
 from ..remote import hosts
 from ..remote.link import FOLLOWER_SOURCE, Link
-from ..remote.python import NoSessionError, RemotePython
+from ..remote.python import RemotePython
+from ..remote.route import NoSessionError
 from ..remote.ssh import routes
 from ..transport import DOWN, Desk
 from .listen import listen
@@ -41,12 +42,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     alias, settings = arguments.host, home.settings()
     hosts.check_aliases([alias])
+    if hosts.details(alias).via:
+        hosts.remember(alias, revised=time.time())
+        print(f"{alias} needs no login. A running listener tries its command again now.")
+        return 0
     if arguments.foreground or not routes.CAN_SHARE:
         return _hold_in_foreground(alias, arguments.auto)
     if not _works(routes.Master.at(str(routes.own_socket(alias)))):
         routes.stop_master(alias)
         routes.start_master(settings, alias, in_background=arguments.auto or not routes.can_prompt())
-    hosts.remember(alias, auto=arguments.auto, refused=None, revised=time.time())
+    hosts.remember(alias, auto=arguments.auto, refused="", revised=time.time())
     print(f"Connected to {alias}. To end the link, run: tailbell uninstall --forget {alias}")
     if not lock.is_listening():
         print("No listener runs on this machine yet. Start one with: tailbell install")
@@ -73,9 +78,9 @@ def _hold_in_foreground(alias: str, again: bool) -> int:
     def transport(desk: Desk) -> None:
         backoff = Backoff()
         while not desk.stopping.is_set():
-            login = routes.Login(desk.settings, alias, key_only=again)
-            link = Link(desk, alias, RemotePython(login, FOLLOWER_SOURCE))
-            endings.append(ending := link.follow())
+            with routes.login(desk.settings, alias, in_background=again) as login:
+                link = Link(desk, alias, RemotePython(login, FOLLOWER_SOURCE), over_ssh=True)
+                endings.append(ending := link.follow())
             if not again or (isinstance(ending, NoSessionError) and ending.cause == "refused"):
                 desk.stopping.set()
             desk.stopping.wait(backoff.next(after_success=link.was_linked))

@@ -1,10 +1,11 @@
-"""Checks this machine as the host side does, then the listener, and each host through SSH."""
+"""Checks this machine as the host side does, then the listener, and each host."""
 
 import argparse
+import shlex
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 from ...common import home, mute
 from ...core.errors import TailbellError
@@ -22,7 +23,9 @@ from ..listener import database, trial
 from ..listener.control import client
 from ..listener.control.messages import LinkRow, State
 from ..login import service
-from ..remote import deploy, hosts
+from ..remote import deploy, hosts, reach
+from ..remote.hosts import Host
+from ..remote.route import NoSessionError
 from ..remote.ssh import routes
 from ..screen.chooser import Screen
 from ..transport import DOWN, LOCAL, SHARED
@@ -42,11 +45,18 @@ def run(arguments: argparse.Namespace) -> int:
 
     links = {link.name: link for link in state.links}
     linked = [name for name, link in links.items() if link.over_ssh and (link.state != DOWN or link.fix)]
-    aliases = [*hosts.remembered(), *filter(hosts.is_alias, settings.hosts), *linked]
-    found += [_check_link(link) for link in links.values() if not link.over_ssh and link.name != LOCAL]
+    remembered: dict[str, Host] = {}
+    with suppress(TailbellError, OSError):
+        remembered = hosts.remembered()
+    if damage := hosts.damage():
+        found.append(broken("hosts", damage))
+    aliases = [*remembered, *filter(hosts.is_alias, settings.hosts), *linked]
+    others = [link for link in links.values() if not link.over_ssh and link.name not in (LOCAL, *remembered)]
+    found += [_check_link(link.name, link) for link in others]
 
     def check(alias: str) -> list[Finding]:
-        return [each.but(where=alias) for each in _check_host(alias, settings, links.get(alias), arguments.test)]
+        results = _check_host(alias, remembered.get(alias, Host()), settings, links.get(alias), arguments.test)
+        return [each.but(where=alias) for each in results]
 
     with ThreadPoolExecutor() as pool:
         found += [finding for results in pool.map(check, dict.fromkeys(aliases)) for finding in results]
@@ -84,34 +94,33 @@ def _check_desk(settings: Settings) -> Iterator[Finding]:
         yield note("mute", "quiet hours: nothing rings now")
 
 
-def _check_link(link: LinkRow) -> Finding:
-    check = "link" if link.over_ssh else link.name
+def _check_link(check: str, link: LinkRow) -> Finding:
     if link.state == DOWN:
         return broken(check, f"the listener has no link: {link.detail}", link.fix)
     return ok(check, "the listener follows it" + (f" ({link.detail})" if link.detail else ""))
 
 
-def _check_host(alias: str, settings: Settings, link: LinkRow | None, test: bool) -> Iterator[Finding]:
-    """Never logs in."""
+def _check_host(alias: str, host: Host, settings: Settings, link: LinkRow | None, test: bool) -> Iterator[Finding]:
+    """Runs the host side's checks there. It never logs in."""
     if link and link.state == SHARED:
-        yield _check_link(link)
+        yield _check_link("link", link)
         return
-    if not routes.CAN_SHARE:
+    if not (host.via or routes.CAN_SHARE):
         yield note("ssh", "cannot be checked from here without a login", f"ssh {alias} .local/bin/tailbell doctor")
         return
     try:
-        master = routes.live_master(settings, alias)
-        if master is None:
+        route = reach.without_a_login(settings, alias, host)
+        if route is None:
             yield broken("ssh", "no connection is open, or it is frozen", f"tailbell connect {alias}")
             return
-        result = deploy.run(master, ["doctor", "--json", *["--test"] * test])
+        result = deploy.run(route, ["doctor", "--json", *["--test"] * test])
     except TailbellError as error:
-        yield broken("ssh", str(error), f"tailbell connect {alias}")
+        yield _explain_failure(alias, host, error)
         return
     answered_at = time.time()
-    yield ok("ssh", "a connection is open")
+    yield ok("via", shlex.join(host.via)) if host.via else ok("ssh", "a connection is open")
     if link:
-        yield _check_link(link)
+        yield _check_link("link", link)
     answer = from_json("".join(result.lines[-1:]).encode()) or {}
     checks = answer.get("checks")
     if not isinstance(checks, list):
@@ -124,6 +133,14 @@ def _check_host(alias: str, settings: Settings, link: LinkRow | None, test: bool
         # By its age, since the two clocks differ.
         banner = _await_banner(plain(test_id), answered_at - test_age, alias) if link else None
         yield banner or broken("test screen", "no listener follows this host")
+
+
+def _explain_failure(alias: str, host: Host, error: TailbellError) -> Finding:
+    if not host.via:
+        return broken("ssh", str(error), f"tailbell connect {alias}")
+    if isinstance(error, NoSessionError) and error.cause == "failed":
+        return note("via", f"not running, or not reached: {error}")
+    return broken("via", str(error))
 
 
 def _await_banner(notice_id: str, sent_at: float, link: str | None = None) -> Finding:

@@ -15,7 +15,7 @@ from ...core.errors import TailbellError
 from ...host.commands.uninstall import configure
 from ...host.setup import installer
 from ..login import service
-from ..remote import deploy, hosts
+from ..remote import deploy, hosts, reach
 from ..remote.ssh import routes
 
 __all__ = ["configure", "run"]
@@ -41,14 +41,14 @@ def run(arguments: argparse.Namespace) -> int:
 def _uninstall_from(alias: str, only_forget: bool) -> bool:
     if not only_forget:
         try:
-            with routes.for_one_command(home.settings(), alias, keep=False) as route:
+            with reach.for_one_command(home.settings(), alias, hosts.details(alias), keep=False) as route:
                 result = deploy.run(route, ["uninstall"])
         except TailbellError as error:
             print(f"tailbell: {alias}: {error}\nTo only stop following it, add --forget.", file=sys.stderr)
             return False
         for line in result.lines:
             print(f"{alias}: {line}")
-        if result.status:
+        if not result.succeeded:
             return False
     print(f"{alias}: " + ("no longer followed" if hosts.forget(alias) else "was not remembered"))
     routes.stop_master(alias)

@@ -9,7 +9,7 @@ from ...core.notices import Notice
 from ...core.settings import Settings
 from ...core.wording import Wording
 from ..screen.chooser import Screen
-from ..transport import LOCAL
+from ..transport import LOCAL, SHARED
 from .control import client
 from .control.messages import Fate, GetFate
 
@@ -37,11 +37,13 @@ def await_listener(notice_id: str, link: str | None = None) -> Fate:
     return final
 
 
-def await_listener_start() -> bool:
-    """Returns whether a listener follows this machine, within the deadline.
+def await_listener_start(link: str = LOCAL) -> bool:
+    """Returns whether a listener follows this machine, or that link's home, within the deadline.
 
-    That it runs is not enough: on its very first start, a listener takes what it finds for old news.
+    That it runs is not enough: at its very first look at a home, a listener takes what it finds for old news.
     """
-    return within(
-        _DEADLINE_SECONDS, lambda: any(link.name == LOCAL and link.has_reported for link in client.state().links)
-    )
+
+    def is_followed() -> bool:
+        return any(row.name == link and (row.has_reported or row.state == SHARED) for row in client.state().links)
+
+    return within(_DEADLINE_SECONDS, is_followed)

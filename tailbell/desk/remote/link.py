@@ -12,6 +12,7 @@ from ...core.notices import DeskState
 from ...core.records import Record
 from ...core.wording import plain
 from ...host.setup import library
+from ..homes import Claimant
 from ..transport import LINKED, Desk, Feed, LinkStatus
 from .requests import Requests
 
@@ -62,7 +63,7 @@ class UnusableError(TailbellError):
 class SharedHomeError(TailbellError):
     def __init__(self, home: str, other_link: str) -> None:
         super().__init__(f"the same home as {other_link}")
-        self.home = home
+        self.home, self.other_link = home, other_link
 
 
 class Link:
@@ -71,9 +72,12 @@ class Link:
     `follow` calls `receive` in its caller's thread, and `tick` in a thread that does nothing else.
     """
 
-    def __init__(self, desk: Desk, name: str, stream: Stream, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, desk: Desk, name: str, stream: Stream, clock: Callable[[], float] = time.time, over_ssh: bool = False
+    ) -> None:
         """`clock` must run on while this machine sleeps, since the follower has given up by then."""
         self._desk, self._name, self._stream, self._clock = desk, name, stream, clock
+        self._over_ssh = over_ssh
         self._decoder, self._mirror = wire.Decoder(), wire.Mirror()
         self._woken = threading.Event()
         self._requests = Requests(self._woken.set)
@@ -98,7 +102,11 @@ class Link:
             self._has_ended = True
             self._woken.set()
             self._requests.close()
-            self._desk.release(self._home, self._name)
+            self._desk.homes.release(self._home, self._name)
+
+    @property
+    def was_greeted(self) -> bool:
+        return self._follower is not None
 
     def end(self) -> None:
         self._stream.end()
@@ -160,12 +168,12 @@ class Link:
         versions = f"it has tailbell {plain(hello.version, 20)}, and this machine {__version__}"
         if hello.protocol != wire.PROTOCOL:
             raise UnusableError(versions, install if hello.protocol < wire.PROTOCOL else "python3 install.py")
-        home = "home " + plain(hello.home, 100)
-        if (other := self._desk.claim(home, self._name)) != self._name:
-            raise SharedHomeError(home, other)
+        home, its_link = self._desk.homes.claim(Claimant(self._name, hello, self._requests.make))
+        if its_link != self._name:
+            raise SharedHomeError(home, its_link)
         self._home, self._follower = home, hello
         self.is_outdated = library.is_newer(__version__, than=hello.version)
-        status = LinkStatus(self._name, LINKED, over_ssh=True)
+        status = LinkStatus(self._name, LINKED, over_ssh=self._over_ssh)
         self._desk.inbox.put(status._replace(detail=versions, fix=install) if self.is_outdated else status)
         self._woken.set()
 

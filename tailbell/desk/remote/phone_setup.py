@@ -7,8 +7,7 @@ import segno
 from ...common import home
 from ...core.records import to_json
 from ...host.setup.phone_setup import SUBSCRIBE, Offer
-from . import deploy, hosts
-from .ssh import routes
+from . import deploy, hosts, reach
 
 
 def say(line: str, prefix: str = "") -> None:
@@ -19,13 +18,16 @@ def say(line: str, prefix: str = "") -> None:
 
 
 def run_on_host(argv: list[str], arguments: argparse.Namespace) -> int:
-    """No token is offered: the host may be shared, and the token may be good for much else."""
+    """Runs the command there, and offers it this machine's topic.
+
+    No token is offered: the host may be shared, and the token may be good for much else.
+    """
     hosts.check_aliases([arguments.host])
     settings = home.settings()
     options = ["--offer-on-stdin", f"--server={arguments.server or ''}", *(["--new"] if arguments.new else [])]
     offer = Offer(server=settings.ntfy_server, topic=settings.ntfy_topic)
-    with routes.for_one_command(settings, arguments.host, keep=False) as route:
+    with reach.for_one_command(settings, arguments.host, hosts.details(arguments.host), keep=False) as route:
         result = deploy.run(route, argv + options, to_json(offer))
     for line in result.lines:
         say(line, prefix=f"{arguments.host}: ")
-    return result.status
+    return 0 if result.succeeded else 1

@@ -2,58 +2,37 @@
 
 import contextlib
 import os
+import re
 import select
 import subprocess
 import sys
 import tempfile
 import time
-from typing import Literal, Self
+from typing import Self
 
 from ...common import home, programs, pythons
-from ...core.errors import TailbellError
-from ...core.wording import plain
-from .ssh.routes import Login, Route, is_refusal
+from .route import NoSessionError, Route
 
-_START_SECONDS = 20.0
-_LOGIN_SECONDS = 300.0  # a person may be looking for their phone
+_WRITE_SECONDS = 20.0
 _MAX_GREETING_BYTES = 1 << 20
+_NO_INPUT, _NO_PYTHON = 66, 127  # exit statuses
 
-# In single quotes, and with no "!" or backslash, so that bash, zsh, tcsh and fish all pass it on alike.
 _BOOTSTRAP = (
-    'sh -c \'for p in "$(cat "$HOME/.tailbell/python" 2>/dev/null)" {pythons};'
+    'for p in "$(cat "$HOME/.tailbell/python" 2>/dev/null)" {pythons};'
     ' do command -v "$p" >/dev/null && "$p" -S -c "import sys;sys.exit(sys.version_info<(3,6))"'
     ' && exec "$p" -I -S -c "import sys;print();print(sys.argv.pop(),flush=True);i=sys.stdin.buffer.raw;'
-    "n=int(i.readline());s=bytearray();[s.extend(i.read(n-len(s)) or sys.exit()) for _ in iter(lambda:len(s),n)];"
-    "exec(bytes(s))\" {nonce}; done; exit 127'"
+    f"n=int(i.readline() or sys.exit({_NO_INPUT}));"
+    "s=bytearray();[s.extend(i.read(n-len(s)) or sys.exit()) for _ in iter(lambda:len(s),n)];"
+    'exec(bytes(s))" {nonce}; done; exit 127'
 )
-
-
-Cause = Literal[
-    "stale",  # the master's socket leads nowhere
-    "full",  # the master lives, and has no session to spare
-    "declined",  # the master's owner said no
-    "refused",  # the host was reached, and refused the login
-    "no python",
-    "frozen",
-    "failed",
-]
-
-
-class NoSessionError(TailbellError):
-    """Python did not start at the far end."""
-
-    def __init__(self, cause: Cause, message: str) -> None:
-        super().__init__(message)
-        self.cause = cause
 
 
 class RemotePython:
     """A Python at the far end of a route, as a stream of bytes. Entering it waits until that runs `source`."""
 
     def __init__(self, route: Route, source: str) -> None:
-        self._source = source.encode()
+        self._route, self._source = route, source.encode()
         self._nonce = home.new_id()
-        self._logs_in = isinstance(route, Login)
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed by __exit__)
         self._unread = b""
         self._process = programs.start(
@@ -62,7 +41,7 @@ class RemotePython:
             stdout=subprocess.PIPE,
             stderr=self._errors,
             bufsize=0,
-            attended=self._logs_in,
+            **route.options(),
         )
         assert self._process.stdin
         assert self._process.stdout
@@ -85,7 +64,7 @@ class RemotePython:
 
     def _await_python(self) -> None:
         """Waits until Python has spoken. An rc file that reads stdin would run what came earlier as shell commands."""
-        seconds = _LOGIN_SECONDS if self._logs_in else _START_SECONDS
+        seconds = self._route.seconds_to_start
         deadline, greeting, mark = time.monotonic() + seconds, b"", f"\n{self._nonce}\n".encode()
         while mark not in greeting:
             data = self.read_within(1.0)
@@ -116,7 +95,7 @@ class RemotePython:
         """Writes with a deadline, and never raises: if the far end is gone, `read` says so."""
         with contextlib.suppress(OSError, ValueError):
             for start in range(0, len(data), 512):
-                if sys.platform != "win32" and not select.select([], [self._input], [], _START_SECONDS)[1]:
+                if sys.platform != "win32" and not select.select([], [self._input], [], _WRITE_SECONDS)[1]:
                     self.end()
                     return
                 self._input.write(data[start : start + 512])
@@ -125,7 +104,10 @@ class RemotePython:
         self._process.kill()
 
     def last_words(self) -> str:
-        return self.errors().strip().rpartition("\n")[2] if self._status() == 1 else ""
+        status = self._status()
+        if status == _NO_INPUT:
+            return "its command does not pass on stdin, for which docker and kubectl need -i"
+        return self._stderr().strip().rpartition("\n")[2] if status == 1 else ""
 
     def _status(self) -> int:
         try:
@@ -133,19 +115,12 @@ class RemotePython:
         except subprocess.TimeoutExpired:
             return 255
 
-    def errors(self) -> str:
+    def _stderr(self) -> str:
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 2000))
         return self._errors.read().decode("utf-8", "replace")
 
     def _why_it_ended(self) -> NoSessionError:
-        status, said = self._status(), self.errors()
-        if status == 127:
+        status, said = self._status(), self._stderr()
+        if status == _NO_PYTHON and not re.search("not found|No such file", said):  # those would be of another program
             return NoSessionError("no python", "found no Python 3.6 or later there")
-        if "Session open refused" in said:
-            return NoSessionError("full", "its connection has no free session (the server's MaxSessions)")
-        if "Master refused session" in said:
-            return NoSessionError("declined", "its connection asks before each session, and the answer was no")
-        if not self._logs_in and status == 255 and "mux_client" not in said:
-            return NoSessionError("stale", "no connection is open")
-        cause: Cause = "refused" if self._logs_in and is_refusal(said) else "failed"
-        return NoSessionError(cause, plain(said[-300:]) or f"ssh ended with status {status}")
+        return self._route.explain(status, said)

@@ -9,6 +9,7 @@ import argparse
 
 from ...common import home
 from ...common.files import Changes
+from ...core.notices import Notice
 from ...core.wording import Wording
 from .. import agents
 from ..doctor import trial
@@ -36,8 +37,18 @@ def run(arguments: argparse.Namespace) -> int:
     refuse_hosts(arguments.hosts)
     complete = installer.install(Changes(arguments.dry_run), arguments.agent, with_launcher=True)
     if not (arguments.dry_run or arguments.no_trial):
-        notice = trial.ring(WELCOME)
-        trial.retract(notice)
-        banner = Wording(home.settings()).banner(notice)
+        banner = Wording(home.settings()).banner(welcome_and_retract())
         print(f"\n{banner.title}\n{banner.body}\n\nFor banners on your own computer, run there: tailbell install HOST")
     return 0 if complete else 1
+
+
+def welcome() -> Notice:
+    """Rings through the hook, for a listener that follows this home."""
+    return trial.ring(WELCOME)
+
+
+def welcome_and_retract() -> Notice:
+    """Rings through the hook, for a caller that shows the notice itself."""
+    notice = welcome()
+    trial.retract(notice)
+    return notice

@@ -8,32 +8,13 @@ import time
 import pytest
 
 from tests.rigs import programs
+from tests.rigs.links import followers, link, link_says, rings
 from tests.rigs.sshd import Sshd, control_path, log_in
 from tests.rigs.terminal import Terminal
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system
 INSTALL = ("install", "cluster", "--agent=claude")
-
-
-def followers(host):
-    return host.running("stdin.buffer")
-
-
-def link(laptop, name="cluster"):
-    links = json.loads(laptop.run("status", "--json").stdout)["links"]
-    return next((each for each in links if each["name"] == name), {"state": "", "detail": ""})
-
-
-def link_says(laptop, words, timeout=30, name="cluster"):
-    until(lambda: words in "{state} {detail}".format(**link(laptop, name)), timeout, lambda: link(laptop, name))
-
-
-def rings(listener, host, project="heron"):
-    session = host.session(project).ask()
-    show = listener.shown(project=project)
-    session.answer()
-    listener.withdrawn(show)
 
 
 def own_masters(laptop):
@@ -44,7 +25,7 @@ def own_masters(laptop):
 def master(laptop, cluster):
     """The user is logged in, and has installed tailbell on the host."""
     process = log_in(laptop)
-    laptop.run(*INSTALL)
+    laptop.run(*INSTALL, "--no-trial")
     return process
 
 
@@ -159,7 +140,6 @@ def test_a_master_that_asks_for_confirmation_is_asked_once(scratch, laptop, host
     log_in(laptop, env={"SSH_ASKPASS": str(laptop.bin / "refuse"), "SSH_ASKPASS_REQUIRE": "force", "DISPLAY": ":0"})
     laptop.listen("cluster")
     link_says(laptop, "asks before each session")
-    time.sleep(4)
     assert (asked.read_text(), server.connections()) == ("\n", 1)
 
 
@@ -168,7 +148,6 @@ def test_a_host_without_tailbell_is_tried_once_and_left_untouched_until_it_is_in
     before, listener = host.files(), laptop.listen("cluster")
     link_says(laptop, "not installed")
     assert link(laptop)["fix"] == "tailbell install cluster"
-    time.sleep(4)
     assert (cluster.sessions(), host.files()) == (1, before)
     laptop.run(*INSTALL)
     listener.ready("cluster")
@@ -212,7 +191,7 @@ def test_the_pattern_finds_masters_through_includes_and_wildcards_and_touches_no
     show = listener.shown(project="waits")
     master.terminate()
     until(lambda: not followers(host_side))
-    time.sleep(1)
+    listener.until(lambda: "down: no connection is open" in listener.log())
     log_in(laptop, "login-7.hpc.test")
     rings(listener, host_side, "again")
     assert not listener.matching(action="withdraw", id=show["id"])
@@ -254,7 +233,6 @@ def test_connect_asks_for_both_factors_once_and_leaves_the_ssh_config_alone(scra
     assert "Connected" in laptop.run("connect", "cluster").stdout
     own.kill()
     link_says(laptop, "no connection is open")
-    time.sleep(2)
     assert (server.connections(), laptop.ssh_config.read_bytes()) == (1, config)
 
 
@@ -270,8 +248,8 @@ def test_auto_logs_in_again_after_a_drop_and_stops_for_good_at_the_first_refusal
     own_masters(laptop)[0].kill()
     link_says(laptop, "Permission denied")
     listener.stop()
-    laptop.listen()
-    time.sleep(3)
+    listener = laptop.listen()
+    listener.until(lambda: "Permission denied" in listener.log())
     assert server.connections() == 3
 
 
@@ -330,8 +308,7 @@ def test_an_install_replaces_the_follower_only_if_the_code_is_new(laptop, host, 
     listener = laptop.listen()
     listener.ready("cluster")
     (follower,) = followers(host)
-    laptop.run(*INSTALL)
-    time.sleep(1.5)
+    assert "A test notification from there was shown" in laptop.run(*INSTALL).stdout
     assert followers(host) == [follower]
 
     upgraded = laptop.root / "upgraded"
@@ -341,6 +318,7 @@ def test_an_install_replaces_the_follower_only_if_the_code_is_new(laptop, host, 
     listener.ready("cluster", times=2)
     until(lambda: follower not in followers(host))
     rings(listener, host)
+    assert len(listener.matching(action="ready", source="cluster")) == 2
 
 
 def test_what_a_host_sends_is_data_with_a_size_limit(laptop, host, master):

@@ -2,7 +2,9 @@
 
 import glob
 import os
+import re
 import shlex
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +13,8 @@ from ....core.errors import TailbellError
 from ....core.settings import Settings
 from ....core.wording import plain
 
-_SYSTEM_CONFIG = Path("/etc/ssh/ssh_config")
+_USER_CONFIG = Path(os.path.expanduser("~/.ssh/config"))
+_SYSTEM_CONFIG = Path(os.path.expandvars("%PROGRAMDATA%") if sys.platform == "win32" else "/etc", "ssh/ssh_config")
 _RESOLVE_SECONDS = 10
 
 
@@ -25,17 +28,34 @@ class Resolved:
 
 def ssh(settings: Settings) -> list[str]:
     """ssh with the user's config."""
-    return ["ssh", "-F", str(_own_config(settings))] if settings.ssh_config else ["ssh"]
+    return ["ssh", "-F", str(files(settings)[0])] if settings.ssh_config else ["ssh"]
 
 
-def _own_config(settings: Settings) -> Path:
-    return Path(os.path.expandvars(settings.ssh_config)).expanduser()
+def files(settings: Settings) -> list[Path]:
+    """The config files that ssh reads, in its order."""
+    return [_expanded(settings.ssh_config).absolute()] if settings.ssh_config else [_USER_CONFIG, _SYSTEM_CONFIG]
 
 
-def options(settings: Settings, destination: str) -> dict[str, list[str]]:
-    """Connects to nothing, but runs the config's `Match exec` commands: keep the result."""
+def _expanded(path: str) -> Path:
+    """Like ssh, it leaves `~name` as it is if there is no such user."""
+    return Path(os.path.expanduser(os.path.expandvars(path)))
+
+
+def as_arguments(*options: str) -> list[str]:
+    return [word for option in options for word in ("-o", option)]
+
+
+def expand_tokens(settings: Settings, destination: str, path: str) -> str:
+    """A path of the config's with `%h` and the like filled in. `ssh -G` does that for a socket's path, not a key's."""
+    if "%" not in path:
+        return str(_expanded(path))
+    return options(settings, destination, "-S", path)["controlpath"][0]
+
+
+def options(settings: Settings, destination: str, *arguments: str) -> dict[str, list[str]]:
+    """All that the config sets for a host. It runs the config's `Match exec` commands, so keep the result."""
     # No -o here: it would change the hash in a ControlPath with %C.
-    done = programs.run(*ssh(settings), "-T", "-G", destination, seconds=_RESOLVE_SECONDS)
+    done = programs.run(*ssh(settings), *arguments, "-T", "-G", destination, seconds=_RESOLVE_SECONDS)
     if done.returncode:
         raise TailbellError(
             f"ssh cannot read its config, or the name {destination}: {plain(done.stderr.decode(errors='replace'))}"
@@ -57,24 +77,20 @@ def resolve(settings: Settings, alias: str) -> Resolved:
 
 
 class ConfigFiles:
-    """The `Host` patterns in the config and all that it includes, which ssh cannot list."""
+    """The patterns of `Host` and `Match` in the config and all that it includes, which ssh cannot list."""
 
     def __init__(self, settings: Settings) -> None:
         self.patterns: list[str] = []
         self._watched: set[Path] = set()
-        user_folder = Path("~/.ssh").expanduser()
-        if settings.ssh_config:
-            self._read(_own_config(settings), user_folder)
-        else:
-            self._read(user_folder / "config", user_folder)
-            self._read(_SYSTEM_CONFIG, _SYSTEM_CONFIG.parent)
+        for path in files(settings):
+            self._read(path, base=(path if path == _SYSTEM_CONFIG else _USER_CONFIG).parent)
         self._stamps = self._stamp()
 
     def have_changed(self) -> bool:
         return self._stamp() != self._stamps
 
     def _stamp(self) -> list[int]:
-        return [path.stat().st_mtime_ns if path.exists() else 0 for path in self._watched]
+        return [path.stat().st_mtime_ns if os.path.exists(path) else 0 for path in self._watched]
 
     def _read(self, path: Path, base: Path) -> None:
         if path in self._watched:
@@ -89,11 +105,18 @@ class ConfigFiles:
                 keyword, *values = shlex.split(line.replace("=", " ", 1), comments=True)
             except ValueError:
                 continue
-            if keyword.lower() == "host":
-                self.patterns += [value for value in values if not value.startswith("!")]
+            if keyword.lower() in ("host", "match"):
+                patterns = values if keyword.lower() == "host" else _matched_hosts(values)
+                self.patterns += [pattern for pattern in patterns if not pattern.startswith("!")]
             elif keyword.lower() == "include":
-                for pattern in (base / Path(value).expanduser() for value in values):
+                for pattern in (base / _expanded(value) for value in values):
                     if "*" in pattern.name:
                         self._watched.add(pattern.parent)
                     for included in sorted(glob.glob(str(pattern))):
                         self._read(Path(included), base)
+
+
+def _matched_hosts(criteria: list[str]) -> list[str]:
+    """The patterns that a `Match` line gives for `host` and `originalhost`."""
+    lists = re.findall(r"(?i)(?:^| )(?:original)?host[ =](\S+)", " ".join(criteria))
+    return [pattern for each in lists for pattern in each.split(",")]

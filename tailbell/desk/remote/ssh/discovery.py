@@ -17,7 +17,7 @@ _MAX_GUESSES = 100
 
 
 class Resolver:
-    """Remembers what `ssh -G` says, until the config changes."""
+    """Remembers what `ssh -G` says, until the config changes. Any thread may call `resolve`."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -28,22 +28,23 @@ class Resolver:
     def refresh(self) -> None:
         if self._config_path != self._settings.ssh_config or self.files.have_changed():
             self._config_path, self.files = self._settings.ssh_config, config.ConfigFiles(self._settings)
-            self._answers.clear()
+            self._answers = {}  # a new one, so that an answer to the old config that is on its way is dropped
 
     def resolve(self, alias: str, max_age: float = _RESOLVE_AGAIN_SECONDS) -> config.Resolved:
-        if alias not in self._answers or time.monotonic() - self._answers[alias][0] > max_age:
+        answers = self._answers
+        if alias not in answers or time.monotonic() - answers[alias][0] > max_age:
             try:
-                self._answers[alias] = time.monotonic(), config.resolve(self._settings, alias)
+                answers[alias] = time.monotonic(), config.resolve(self._settings, alias)
             except TailbellError as error:
-                self._answers[alias] = time.monotonic(), error
-        answer = self._answers[alias][1]
+                answers[alias] = time.monotonic(), error
+        answer = answers[alias][1]
         if isinstance(answer, TailbellError):
             raise TailbellError(str(answer))
         return answer
 
 
 def matches(name: str, patterns: list[str]) -> bool:
-    """A pattern with a wildcard must match the whole name; one without, any part of it."""
+    """Whether a pattern matches: the whole name if it has a wildcard, else any part of it."""
     choices = [choice.lower() for pattern in patterns for choice in pattern.split("|") if choice]
     return any(
         fnmatch.fnmatchcase(name.lower(), each if re.search(r"[*?[]", each) else f"*{each}*") for each in choices
@@ -103,13 +104,13 @@ class Discovery:
         return answer is not None and (matches(name.rpartition("@")[2], patterns) or matches(answer.hostname, patterns))
 
     def _guesses(self, sockets: set[str]) -> list[str]:
-        """From the user's running ssh commands, the sockets' names, and known_hosts."""
+        """Names that may have a master, from the user's running ssh commands, the sockets' names, and known_hosts."""
         names = [word for command in shells.ssh_commands().values() for word in command[1:]]
         for socket in sockets:
             parts = re.split(r"([-_@:=+])", Path(socket).name.removesuffix(".sock"))
             spans = ((start, end) for start in range(0, len(parts), 2) for end in range(start + 1, len(parts) + 1, 2))
             names += ["".join(parts[start:end]) for start, end in spans]
-        for path in (Path(each).expanduser() for each in self._known_hosts):
+        for path in (Path(os.path.expanduser(each)) for each in self._known_hosts):
             if path.is_file():
                 names += re.findall(r"(?m)(?:^|,)\[?(\w[\w.-]*)", path.read_text("utf-8", "replace"))
         return list(dict.fromkeys(names))

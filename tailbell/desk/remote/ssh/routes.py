@@ -1,46 +1,41 @@
 """Ways to run a command on a host: through a master that is logged in already, or by logging in."""
 
+import contextlib
 import hashlib
 import os
+import re
 import stat
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ....common import home, programs
 from ....core.errors import TailbellError
 from ....core.settings import Settings
 from ....core.wording import plain
-from . import config
+from ..route import NoSessionError, Route
+from . import config, key_only
+from .key_only import KeyOnly
 
 CAN_SHARE = sys.platform != "win32"  # Windows' ssh has no masters
 _MAX_SOCKET_PATH = 104 - 18  # macOS's limit, less the suffix that ssh adds while it binds
 _CONTROL_SECONDS = 5
-_KEY_LOGIN_SECONDS = 45
+_KEY_LOGIN_SECONDS = 45.0
+_PERSON_LOGIN_SECONDS = 300.0  # they may be looking for their phone
 
 # Against what a config may hold for the user's own sessions.
 _PLAIN_SESSION = ("RemoteCommand=none", "ClearAllForwardings=yes", "PermitLocalCommand=no", "ForwardAgent=no")
 _KEEP_ALIVE = ("ServerAliveInterval=15", "ServerAliveCountMax=4")
-_KEY_ONLY = ("BatchMode=yes", "PreferredAuthentications=publickey,gssapi-with-mic", "ConnectTimeout=15")
 # If its master fails, ssh falls back to logging in. These leave it nothing to log in with.
 _NEVER_LOG_IN = ("ControlMaster=no", "ProxyCommand=false", "BatchMode=yes", "IdentityFile=none", "IdentityAgent=none")
-
-
-class RefusedError(TailbellError):
-    """The host was reached, and said no."""
-
-
-def is_refusal(ssh_said: str) -> bool:
-    """Whether the host was reached and the login failed, as opposed to the network."""
-    refusals = ("Permission denied", "authentication failures", "verification failed", "Authentication failed")
-    return any(words in ssh_said for words in refusals)
-
-
-def _options(*options: str) -> list[str]:
-    return [word for option in options for word in ("-o", option)]
+# ssh's words when a host was reached. A firewall's "Permission denied" has no list of methods after it.
+_REFUSAL = re.compile(
+    r"Permission denied( \(|, please)|authentication failures|verification failed|Authentication failed"
+)
 
 
 @dataclass(frozen=True)
@@ -50,40 +45,78 @@ class Master:
     path: str
     identity: tuple[int, int]  # changes when a new master takes the path
     asks: bool = False
+    seconds_to_start = 20.0
 
     @classmethod
     def at(cls, path: str | None, asks: bool = False) -> "Master | None":
-        """Only looks at the file: `ssh -O check` would keep an idle master alive."""
+        """The master at that path, by a look at the file alone: `ssh -O check` would keep an idle one alive."""
         try:
             status = os.stat(path or "")
         except OSError:
             return None
         return cls(str(path), (status.st_ino, status.st_mtime_ns), asks) if stat.S_ISSOCK(status.st_mode) else None
 
-    def command(self, *arguments: str) -> list[str]:
-        socket = self.path.replace("%", "%%")
-        return ["ssh", "-F", os.devnull, "-S", socket, *_options(*_NEVER_LOG_IN), "-T", "tailbell.invalid", *arguments]
+    def command(self, script: str) -> list[str]:
+        return [*self._ssh(), f"sh -c '{script}'"]
+
+    def options(self) -> dict[str, Any]:
+        return {}
+
+    def explain(self, status: int, said: str) -> NoSessionError:
+        if "Session open refused" in said:
+            return NoSessionError("full", "its connection has no free session (the server's MaxSessions)")
+        if "Master refused session" in said:
+            return NoSessionError("declined", "its connection asks before each session, and the answer was no")
+        if status == 255 and "mux_client" not in said:
+            return NoSessionError("stale", "no connection is open")
+        return NoSessionError("failed", _last_words(status, said))
 
     def control(self, order: str) -> bool:
         """Sends "check" or "exit". Returns whether the master answered."""
-        return programs.output(*self.command("-O", order), seconds=_CONTROL_SECONDS) is not None
+        return programs.output(*self._ssh(), "-O", order, seconds=_CONTROL_SECONDS) is not None
+
+    def _ssh(self) -> list[str]:
+        socket = self.path.replace("%", "%%")
+        return ["ssh", "-F", os.devnull, "-S", socket, *config.as_arguments(*_NEVER_LOG_IN), "-T", "tailbell.invalid"]
 
 
 @dataclass(frozen=True)
 class Login:
-    """A connection for one command, made while the person is there to answer."""
+    """A new connection. Unless it is held to a key, ssh may ask the person for more."""
 
     settings: Settings
     alias: str
-    key_only: bool = False
+    key_only: KeyOnly | None = None
 
-    def command(self, *arguments: str) -> list[str]:
-        options = _options(*_PLAIN_SESSION, *_KEEP_ALIVE, "ControlMaster=no", "ControlPath=none")
-        options += _options(*_KEY_ONLY) if self.key_only else []
-        return [*config.ssh(self.settings), *options, "-T", self.alias, *arguments]
+    @property
+    def seconds_to_start(self) -> float:
+        return _KEY_LOGIN_SECONDS if self.key_only else _PERSON_LOGIN_SECONDS
+
+    def command(self, script: str) -> list[str]:
+        return [*self.ssh("ControlMaster=no", "ControlPath=none"), "-T", self.alias, f"sh -c '{script}'"]
+
+    def options(self) -> dict[str, Any]:
+        return {"env": self.key_only.environment} if self.key_only else {"attended": True}
+
+    def explain(self, status: int, said: str) -> NoSessionError:
+        if self.key_only and self.key_only.was_asked_for_more():
+            return NoSessionError("refused", "a jump host on the way wants more than a key")
+        return NoSessionError("refused" if _REFUSAL.search(said) else "failed", _last_words(status, said))
+
+    def ssh(self, *options: str) -> list[str]:
+        ssh = self.key_only.ssh if self.key_only else config.ssh(self.settings)
+        return [*ssh, *config.as_arguments(*_PLAIN_SESSION, *_KEEP_ALIVE, *options)]
 
 
-Route = Master | Login
+def _last_words(status: int, said: str) -> str:
+    return plain(said[-300:]) or f"ssh ended with status {status}"
+
+
+@contextlib.contextmanager
+def login(settings: Settings, alias: str, in_background: bool) -> Iterator[Login]:
+    """A way to log in. In the background it offers keys alone, and asks nobody."""
+    with key_only.prepared(settings, alias) if in_background else contextlib.nullcontext() as keys:
+        yield Login(settings, alias, keys)
 
 
 def own_socket(alias: str) -> Path:
@@ -96,7 +129,7 @@ def own_socket(alias: str) -> Path:
 
 
 def masters(alias: str, resolved: config.Resolved) -> list[Master]:
-    """tailbell's own first, since it costs the user no session."""
+    """The host's masters, live or stale: tailbell's own first, since it costs the user no session."""
     own = own_socket(alias)
     found = [Master.at(str(own)) if _is_private(own.parent) else None, Master.at(resolved.control_path, resolved.asks)]
     return [master for master in found if master]
@@ -107,38 +140,31 @@ def live_master(settings: Settings, alias: str) -> Master | None:
 
 
 def start_master(settings: Settings, alias: str, in_background: bool = False) -> Master:
-    """Logs in, once. In the background it offers keys alone, and can prompt nobody."""
+    """Logs in, once, or raises NoSessionError."""
     path = own_socket(alias)
     home.make_folder(home.ROOT)
     path.parent.mkdir(mode=0o700, exist_ok=True)
     if not _is_private(path.parent):
         raise TailbellError(f"{path.parent} is open to other users. Remove it.")
     path.unlink(missing_ok=True)
-    errors = path.with_suffix(".log")  # a file: the master outlives this call, and would hold a pipe open
-    options = _options(*_PLAIN_SESSION, *_KEEP_ALIVE, "ControlMaster=yes", "ControlPersist=no")
-    command = [*config.ssh(settings), *options, "-S", str(path).replace("%", "%%"), "-N", "-f"]
-    with errors.open("w+", encoding="utf-8", errors="replace") as log:
+    # A file, since the master outlives this call and would hold a pipe open.
+    with login(settings, alias, in_background) as route, tempfile.TemporaryFile() as errors:
+        command = [*route.ssh("ControlMaster=yes", "ControlPersist=no"), "-S", str(path).replace("%", "%%"), "-N", "-f"]
+        process = programs.start(*command, alias, stderr=errors, **route.options())
         try:
-            status = subprocess.run(
-                [*command, *(_options(*_KEY_ONLY) if in_background else ()), alias],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=log,
-                # A jump host's ssh does not get BatchMode, so it gets no terminal and no dialog either.
-                start_new_session=in_background,
-                env=os.environ | {"SSH_ASKPASS_REQUIRE": "never"} if in_background else None,
-                timeout=_KEY_LOGIN_SECONDS if in_background else None,
-                check=False,
-            ).returncode
+            status = process.wait(route.seconds_to_start)
         except subprocess.TimeoutExpired:
-            raise RefusedError(f"the login to {alias} did not end within {_KEY_LOGIN_SECONDS} s") from None
-        log.seek(0)
-        said = log.read()
-    errors.unlink()
-    if status == 0 and (master := Master.at(str(path))):
-        return master
-    kind = RefusedError if is_refusal(said) else TailbellError
-    raise kind(f"cannot log in to {alias}: {plain(said[-300:])}")
+            # ConnectTimeout ends a wait for the network, so this one was for a person or a second factor.
+            late = f"the login to {alias} did not end within {route.seconds_to_start:.0f} s"
+            raise NoSessionError("refused", late) from None
+        finally:
+            process.kill()
+            process.wait()
+        if status == 0 and (master := Master.at(str(path))):
+            return master
+        errors.seek(0)
+        error = route.explain(status, errors.read().decode("utf-8", "replace"))
+    raise NoSessionError(error.cause, f"cannot log in to {alias}: {error}")
 
 
 def stop_master(alias: str) -> None:
@@ -150,9 +176,9 @@ def stop_master(alias: str) -> None:
             folder.rmdir()
 
 
-@contextmanager
+@contextlib.contextmanager
 def for_one_command(settings: Settings, alias: str, keep: bool) -> Iterator[Route]:
-    """For a command that a person runs. With no master it logs in, and with `keep` stays logged in."""
+    """A route for a command that a person runs. With no master it logs in, and with `keep` stays logged in."""
     if not CAN_SHARE:
         yield Login(settings, alias)
     elif master := live_master(settings, alias):
