@@ -2,6 +2,7 @@
 
 import itertools
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -196,10 +197,11 @@ def test_a_flood_of_sessions_is_bounded_and_does_not_push_out_one_that_waits():
 
 
 _TYPES = (events.STARTED, events.BLOCKED, events.ANSWERED, events.STOPPED, events.FAILED, events.INTERRUPTED)
+_FLAGS = ("follow_up", "guess", "reminder", "killed", "unconfirmed")
 _STEPS = st.fixed_dictionaries(
     {
         "pause": st.sampled_from([0, 0.3, 2, 70]),
-        "type_": st.sampled_from([*_TYPES, events.IDLED, events.ENDED, events.NOTED]),
+        "type_": st.sampled_from([*_TYPES, events.IDLED, events.ENDED, events.NOTED, events.RESTED]),
         "session": st.sampled_from(["k7", "m2"]),
         "subagent": st.sampled_from(["", "", "", "s"]),
         "call": st.sampled_from(["", "a", "b"]),
@@ -207,7 +209,7 @@ _STEPS = st.fixed_dictionaries(
         "wait": st.sampled_from([0.0, 0.0, 1.5]),
         "agents": st.sampled_from([0, 0, 1]),
         "shells": st.sampled_from([0, 0, 1]),
-        **{flag: st.sampled_from([False, False, True]) for flag in ("follow_up", "guess", "reminder", "killed")},
+        **{flag: st.sampled_from([False, False, True]) for flag in _FLAGS},
     }
 )
 
@@ -259,3 +261,131 @@ def test_sessions_never_affect_each_other(history):
     together = [(notice.id, shown, gone) for notice, shown, gone in rings(history, 60) if notice.session == "k7"]
     alone = rings([event for event in history if event.session == "k7"], 60)
     assert together == [(notice.id, shown, gone) for notice, shown, gone in alone]
+
+
+def rest(time, since, **fields):
+    return at(time, events.RESTED, seconds=time - since, **fields)
+
+
+def test_done_waits_for_the_agents_own_state_and_is_timed_from_the_prompt():
+    vetoed = [prompt(0), *(stop(time, unconfirmed=True) for time in (70, 140, 141))]
+    assert timeline(*vetoed) == []
+    (done,) = notices(*vetoed, rest(143, since=142))
+    assert (done.id, done.seconds) == (vetoed[-1].id, 142)
+
+
+def test_a_slow_stop_hook_counts_as_work():
+    assert timeline(prompt(0), stop(5, unconfirmed=True), rest(91, since=90)) == [("done", 91, None)]
+    assert reasons(prompt(0), stop(5, unconfirmed=True), rest(7, since=6)) == ["short turn"]
+
+
+@pytest.mark.parametrize(
+    "sign", [at(99, events.RESTED, guess=True), at(99, events.IDLED), at(99, events.ENDED)], ids=lambda each: each.type
+)
+def test_a_state_that_never_comes_to_rest_does_not_mute_for_good(sign):
+    assert timeline(prompt(0), stop(70, unconfirmed=True), sign) == [("done", 99, None)]
+
+
+def test_a_state_that_can_no_longer_be_seen_neither_answers_nor_interrupts():
+    played = prompt(0), ask(1), at(5, events.RESTED, guess=True), at(70, events.ENDED, killed=True)
+    assert timeline(*played) == [("permission", 1, 70), ("error", 70, None)]
+
+
+def test_a_kill_after_a_vetoed_stop_is_an_error_but_a_runs_own_exit_is_none():
+    played = prompt(0), stop(70, unconfirmed=True)
+    assert timeline(*played, at(100, events.ENDED, killed=True)) == [("error", 100, None)]
+    assert timeline(*played, at(100, events.ENDED, killed=True, unattended=True)) == [("done", 100, None)]
+
+
+def test_refusing_a_prompt_after_a_vetoed_stop_is_no_finish():
+    assert timeline(prompt(0), stop(70, unconfirmed=True), ask(80), rest(91, since=90)) == [("permission", 80, 91)]
+
+
+def test_done_waits_for_subagents_that_report_their_own_end():
+    played = [prompt(0), *(at(1, events.DELEGATED, subagent=name) for name in "st"), stop(2)]
+    played += [at(70, events.RETURNED, subagent="s"), at(80, events.RETURNED, subagent="t")]
+    assert timeline(*played) == [("done", 81, None)]
+    assert timeline(*played[:-1], prompt(100), stop(170)) == [("done", 171, None)]  # one that crashed
+
+
+def test_a_question_that_outlasts_its_turn_goes_with_the_next_prompt():
+    played = prompt(0), ask(1, kind="question", outlasts_turn=True), answer(2, ""), stop(70), rest(72, since=71)
+    assert timeline(*played, prompt(99)) == [("question", 1, 99)]
+
+
+def test_work_for_another_agent_rings_only_its_prompts():
+    why = "another agent started it, and reads its result"
+    assert reasons(prompt(0, nested=True), stop(70, nested=True)) == [why]
+    assert reasons(prompt(0, nested=True), at(1, events.FAILED, nested=True)) == [why]
+    assert reasons(stop(70, teammate=True)) == [why]
+    assert timeline(ask(1, nested=True)) == [("permission", 1, None)]
+    assert timeline(prompt(0, teammate=True), stop(70, teammate=True)) == [("done", 71, None)]
+
+
+def test_a_kill_at_a_prompt_is_an_error():
+    played = prompt(0), ask(1), at(60, events.ENDED, killed=True)
+    assert timeline(*played) == [("permission", 1, 60), ("error", 60, None)]
+
+
+def test_a_banner_keeps_its_id_and_names_a_prompt_that_is_open():
+    tracker, read, bash = Tracker(60), ask(0, "r", tool="Read"), ask(0.1, "b", tool="Bash")
+
+    def after(*played):
+        for event in played:
+            tracker.feed(event, event.time)
+        snapshot = tracker.snapshot(9)
+        (banner,), (activity,) = snapshot.notices.values(), snapshot.activities.values()
+        return banner.id, banner.prompt, banner.tool, [each.id for each in activity.prompts]
+
+    assert after(read, bash) == (read.id, read.id, "Read", [read.id, bash.id])
+    assert after(answer(5, "r")) == (read.id, bash.id, "Bash", [bash.id])
+
+
+def test_a_message_is_no_part_of_a_sessions_life():
+    played = prompt(0), ask(1), at(2, events.TOLD, kind="info"), answer(3), stop(70), prompt(99)
+    assert timeline(*played) == [("permission", 1, 3), ("info", 2, 99), ("done", 71, 99)]
+
+
+@pytest.mark.parametrize("other", [{"pid": 4}, {"born": 2}, {"machine": "boot-2"}])
+def test_one_conversation_in_two_processes_is_two_sessions(other):
+    first = {"machine": "boot-1", "pid": 3, "born": 1}
+    played = ask(0, **first), ask(1, **first | other), answer(2, **first | other), prompt(3, **first | other)
+    assert timeline(*played) == [("permission", 0, None), ("permission", 1, 2)]
+
+
+def test_a_host_name_is_only_a_label():
+    assert timeline(ask(0, machine="boot-1"), answer(5, machine="boot-1", host="dhcp-17")) == [("permission", 0, 5)]
+
+
+def test_a_session_resumed_after_a_node_that_is_ahead_rings():
+    ahead = [prompt(900, host="login5", journal_time=1), at(901, events.ENDED, host="login5", journal_time=2)]
+    resumed = [prompt(10, journal_time=3), stop(80), at(81, events.ENDED, journal_time=4)]
+    assert reasons(*ahead, *resumed) == reasons(*resumed, *ahead) == [""]
+
+
+@pytest.mark.parametrize("jump", [-5 * 3600, 5 * 3600])
+def test_setting_the_clock_changes_no_duration(jump):
+    def took(seconds):
+        tracker, now = Tracker(60), 90_000 + seconds + jump
+        tracker.feed(prompt(90_000, uptime=100), 90_000)
+        tracker.feed(stop(now, uptime=100 + seconds), now)
+        return [(each.seconds, each.time, each.withheld) for each in tracker.snapshot(now + 1).notices.values()]
+
+    assert took(70) == [(70, 90_070 + jump, "")]
+    assert took(5) == [(5, 90_005 + jump, "short turn")]
+
+
+def test_a_session_with_no_process_to_watch_is_forgotten_after_a_day_but_a_job_is_not():
+    tracker = Tracker(60)
+    tracker.feed(ask(0), 0)
+    tracker.feed(at(0, events.SUBMITTED, session="job"), 0)
+    assert tracker.snapshot(23 * 3600).notices
+    snapshot = tracker.snapshot(24 * 3600)
+    assert (snapshot.notices, [each.session for each in snapshot.activities.values()]) == ({}, ["job"])
+
+
+def test_an_idle_timer_counts_only_for_its_own_stop():
+    first = stop(5)
+    idle = at(65, events.IDLED, call=first.id)
+    assert timeline(prompt(0), first, idle) == [("idle", 65, None)]
+    assert timeline(prompt(0), first, prompt(30), idle) == timeline(prompt(0), first, follow_up(30), idle) == []

@@ -1,0 +1,159 @@
+"""Trouble on the agent's machine that passes, and must cost no notice."""
+
+import errno
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tailbell.common import home
+from tailbell.core.events import Event
+from tailbell.host.agents.fields import call_digest
+from tailbell.host.journal import reader, writer
+from tests.rigs import programs
+from tests.rigs.services import Discord
+from tests.rigs.waiting import until
+
+USER = {"user": 54372, "group": 54372, "extra_groups": []}
+
+
+def needs_root():
+    if os.geteuid():
+        programs.missing("root")
+
+
+@pytest.fixture
+def stalled(installed):
+    """A folder whose file server has stopped."""
+    needs_root()
+    source, mount = installed.root / "source", installed.root / "scratch"
+    (source / "heron/.git").mkdir(parents=True)
+    mount.mkdir()
+    server = subprocess.Popen([programs.debian("bindfs"), "-f", "-o", "attr_timeout=0,entry_timeout=0", source, mount])
+    until(lambda: os.path.ismount(mount))
+    server.send_signal(signal.SIGSTOP)
+    yield mount
+    server.kill()
+    server.wait()
+    subprocess.run(["umount", "-l", mount], check=True)
+
+
+@pytest.mark.system
+def test_a_stalled_project_folder_costs_no_prompt(installed, stalled):
+    listener, session = installed.listen(), installed.session(CLAUDE_PROJECT_DIR=f"{stalled}/heron")
+    session.cwd = f"{stalled}/heron/src"
+    session.ask()
+    assert listener.shown(kind="permission")["project"] == "heron"
+
+
+@pytest.mark.system
+def test_a_hook_ends_though_it_is_inside_a_call_to_a_stalled_file_server(installed, stalled):
+    config = installed.home / ".tailbell/config"
+    config.unlink()
+    config.symlink_to(stalled / "config")
+    session = installed.session()
+    done = installed.execute("sh", "-c", session.command("Stop"), input=json.dumps(session.payload("Stop")), timeout=15)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.system
+def test_a_home_that_is_away_for_a_moment_ends_no_worker_and_clears_no_push(installed):
+    discord = Discord()
+    installed.configure(min_seconds=0, **discord.settings)
+    session = installed.session().with_process().prompt().ask()
+    discord.received()
+    workers, folder = set(installed.running("host.hook")), installed.home / ".tailbell"
+    away = folder.rename(installed.home / "away")
+    time.sleep(1.5)  # the outage itself
+    away.rename(folder)
+    assert set(installed.running("host.hook")) == workers
+    assert [request.method for request in discord.requests] == ["POST"]
+    session.agent.kill()
+    until(lambda: sorted(request.method for request in discord.requests) == ["DELETE", "POST", "POST"])
+    discord.close()
+
+
+def test_a_failed_read_replaces_neither_the_key_nor_the_settings(monkeypatch):
+    def stale(path, mode, **options):
+        if mode == "rb":
+            raise OSError(errno.ESTALE, "Stale file handle")
+        return open(path, mode, **options)
+
+    monkeypatch.setattr(home, "_last_read", {})
+    home.write(home.CONFIG, b"TAILBELL_MIN_SECONDS=7")
+    before, _ = call_digest("make"), home.settings()
+    home._last_read.pop(home.KEY, None)  # as in the next hook
+    with monkeypatch.context() as patch:
+        patch.setattr(home, "open", stale, raising=False)
+        assert (call_digest("make"), home.settings().min_seconds) == ("", 7)
+    os.unlink(home.CONFIG)
+    assert (call_digest("make"), home.settings().min_seconds) == (before, 60)
+
+
+@pytest.fixture
+def users_home(laptop, scratch):
+    """A home that belongs to a user other than root, and a way for that user's agent to ask."""
+    needs_root()
+    laptop.use_python(programs.debian("python3"))
+    laptop.install()
+    scratch.chmod(0o755)
+    subprocess.run(["chown", "-R", "54372:54372", laptop.home], check=True)
+
+    def ask():
+        session = laptop.session()
+        hook = laptop.start("sh", "-c", session.command("PermissionRequest"), stdin=subprocess.PIPE, **USER)
+        hook.communicate(json.dumps(session.payload("PermissionRequest", tool_name="Bash")).encode(), timeout=20)
+
+    return ask
+
+
+@pytest.mark.system
+def test_what_root_writes_belongs_to_the_homes_owner(laptop, users_home):
+    laptop.session().with_process().ask()
+    made = [path for path in laptop.home.glob(".tailbell/**/*") if "__pycache__" not in path.parts]
+    assert {path.stat().st_uid for path in made} == {54372}
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("left", ["key", "waiting/old", "journal/v1/old"])
+def test_what_root_has_left_costs_no_prompt(laptop, users_home, left):
+    laptop.write(f".tailbell/{left}", "x" * 32).chmod(0o600)
+    users_home()
+    assert laptop.run("status", "--line").stdout.startswith("1 waiting")
+    assert laptop.faults() == []
+
+
+@pytest.fixture
+def journal():
+    shutil.rmtree(home.JOURNAL, ignore_errors=True)
+    yield
+    shutil.rmtree(home.JOURNAL, ignore_errors=True)
+
+
+def test_a_writers_events_stay_in_order_whatever_its_clock_and_name_do(journal, monkeypatch):
+    now = time.time()
+    steps = [
+        (0, 10, "laptop"),
+        (-5, 20, "laptop"),
+        (-5, 30, "dhcp-17"),
+        (0, 40, "laptop"),
+        (-9, 4000, "a"),
+        (3, 9000, "a"),
+    ]
+    machine = writer.names.identity.machine()
+    for number, (hours, uptime, host) in enumerate(steps):
+        writer.append(
+            Event(type="started", id=str(number), time=now + 3600 * hours, uptime=uptime, host=host, machine=machine)
+        )
+    assert [event.id for event in reader.Reader().poll()] == list("012345")
+
+
+def test_two_machines_with_one_name_share_no_segment(journal, monkeypatch):
+    for boot in ("first", "second"):
+        monkeypatch.setattr(writer.names.identity, "_BOOT", boot)
+        writer.append(Event(type="started", id=boot, time=time.time(), host="localhost"))
+    assert len(os.listdir(writer.SEGMENTS)) == 2

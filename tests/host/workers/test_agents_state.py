@@ -1,0 +1,210 @@
+"""Ringing by Claude Code's own state and process, through the registered hooks. tests/slow has the real agent."""
+
+import json
+import os
+import signal
+import sys
+import time
+
+import psutil
+import pytest
+
+from tests.rigs import programs
+from tests.rigs.machine import HEADLESS
+from tests.rigs.waiting import until
+
+pytestmark = pytest.mark.system
+
+
+@pytest.fixture
+def listener(installed):
+    installed.configure(min_seconds=0)
+    return installed.listen()
+
+
+def settled(machine, listener):
+    """The banners up to a finish that is sent last, and so waits as long as any before it."""
+    last = machine.session("last").stop()
+    listener.shown(session=last.id)
+    return [(show["project"], show["kind"]) for show in listener.shows if show["project"] != "last"]
+
+
+def busy(machine, project="heron", **env):
+    return machine.session(project, **env).with_process().prompt().set_status("busy", time.time())
+
+
+def watcher_of(session):
+    (marker,) = session.machine.home.glob(f".tailbell/watching/{session.id}.*")
+    return marker, psutil.Process(int(marker.read_text()))
+
+
+def states(machine):
+    return {each["project"]: each["state"] for each in json.loads(machine.run("status", "--json").stdout)["sessions"]}
+
+
+def test_vetoed_stops_and_teammates_ring_once_at_rest(installed, listener):
+    session = busy(installed).stop().stop("teammate")
+    assert settled(installed, listener) == []
+    session.stop("teammate").set_status("idle", time.time())
+    assert "still run" not in listener.shown(project="heron")["body"]
+    assert settled(installed, listener) == [("heron", "done")]
+
+
+def test_a_state_that_is_no_longer_understood_lets_the_stop_ring_and_doctor_says_so(installed, listener):
+    session = busy(installed).stop().set_status("pondering", time.time())
+    listener.shown(session=session.id, kind="done")
+    assert "no longer understood" in installed.run("doctor", status=None).stdout
+    session.set_status("idle", time.time())
+    assert "no longer understood" not in installed.run("doctor", status=None).stdout
+
+
+def test_a_compaction_that_was_asked_for_is_a_turn(installed, listener):
+    for trigger in ("auto", "manual"):
+        installed.session(trigger).send("PreCompact", trigger=trigger).send("PostCompact", trigger=trigger)
+    assert settled(installed, listener) == [("manual", "done")]
+
+
+def test_only_a_headless_run_that_a_live_session_started_is_silent(installed, listener):
+    def fail(project, **env):
+        installed.session(project, **env).with_process().prompt().fail()
+
+    fail("no parent", **HEADLESS)
+    parent = installed.session("parent", CLAUDE_PID=str(os.getpid())).prompt()  # every process here descends from it
+    fail("nested", **HEADLESS)
+    fail("typed in")
+    fail("batch job", SLURM_JOB_ID="7", **HEADLESS)
+    installed.run("run", "--", "false", status=1, env=parent.env | HEADLESS)
+    parent.send("SessionEnd")
+    rung = {project for project, _ in settled(installed, listener)}
+    assert rung == {"no parent", "typed in", "batch job", "home"}
+    assert "another agent started it" in installed.run("history").stdout
+
+
+def test_a_run_that_a_wrapper_detached_is_known_by_what_it_inherited(installed, listener):
+    parent = busy(installed, "parent")
+    child = installed.start("sleep", "600", env=parent.env)
+    installed.session("child", CLAUDE_PID=str(child.pid), **HEADLESS).prompt().fail()
+    assert settled(installed, listener) == []
+
+
+@pytest.mark.parametrize("entry", ["cli", "sdk-ts"])
+def test_a_background_session_or_an_sdk_host_rings_for_a_prompt(installed, listener, entry):
+    session = busy(installed, CLAUDE_CODE_SESSION_ATTENDED="0", CLAUDE_CODE_ENTRYPOINT=entry)
+    session.set_status("waiting", time.time()).ask()
+    listener.shown(kind="permission")
+
+
+def test_a_dialog_that_never_shows_in_the_state_goes_by_hooks(installed, listener):
+    session = installed.session().with_process().set_status("idle", time.time() - 9)
+    session.send("Notification", notification_type="permission_prompt")
+    show = listener.shown(kind="permission")
+    session.set_status("busy", time.time())
+    settled(installed, listener)
+    assert not listener.matching(action="withdraw")
+    session.prompt()
+    listener.withdrawn(show)
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_a_plugins_hook_gets_its_moment_to_answer(installed, is_enabled):
+    hooks = {"hooks": {"PermissionRequest": [{"hooks": [{"type": "command", "command": "true"}]}]}}
+    plugin = installed.write("plugin/hooks/hooks.json", json.dumps(hooks)).parents[1]
+    installed.write(
+        ".claude/plugins/installed_plugins.json", json.dumps({"plugins": {"okay@shop": [{"installPath": str(plugin)}]}})
+    )
+    installed.write("heron/.claude/settings.json", json.dumps({"enabledPlugins": {"okay@shop": is_enabled}}))
+    installed.session(CLAUDE_PROJECT_DIR=str(installed.home / "heron")).ask()
+    (segment,) = installed.home.glob(".tailbell/journal/v1/*")
+    assert ("wait" in json.loads(segment.read_text())) == is_enabled
+
+
+def test_a_subagents_throwaway_worktree_is_not_the_project(installed, listener):
+    for marker in ("heron/.git/HEAD", "heron/.claude/worktrees/agent-a01/.git"):
+        installed.write(marker, "")
+    installed.session("heron/.claude/worktrees/agent-a01").send("PermissionRequest", tool_name="Bash", agent_id="a01")
+    assert listener.shown()["project"] == "heron"
+
+
+def test_a_watcher_that_is_ended_alone_neither_kills_nor_mutes_its_session(installed, listener):
+    session = busy(installed).stop()
+    marker, watcher = watcher_of(session)
+    watcher.terminate()
+    until(lambda: not marker.exists())
+    assert settled(installed, listener) == [("heron", "done")]
+
+
+def test_a_stopped_agent_is_alive_and_a_watcher_says_when_slurm_suspends_it(installed):
+    session = busy(installed)
+    marker, watcher = watcher_of(session)
+    session.agent.send_signal(signal.SIGSTOP)
+    until(lambda: watcher.send_signal(signal.SIGTSTP) or marker.read_text().endswith("suspended"))
+    assert states(installed) == {"heron": "working"}
+
+
+class Container:
+    """A pid namespace in which Claude Code's stand-in is pid 1."""
+
+    def __init__(self, session):
+        if os.geteuid():
+            programs.missing("root, for pid namespaces")
+        self.session, machine = session, session.machine
+        unshare = programs.debian("unshare", "util-linux")
+        outer = psutil.Process(machine.start(unshare, "-pf", "--mount-proc", "sleep", "600").pid)
+        (self.first,) = until(lambda: [each for each in outer.children() if each.name() == "sleep"])
+
+    def send(self, event, project):
+        session = self.session
+        payload = json.dumps(session.payload(event, tool_name="Bash", cwd=f"/proj/{project}"))
+        enter = (programs.debian("nsenter", "util-linux"), "-p", "-m", "-t", str(self.first.pid))
+        env = session.env | {"CLAUDE_PID": "1"}
+        session.machine.execute(*enter, "sh", "-c", session.command(event), input=payload, env=env)
+
+
+def test_containers_with_one_pid_and_one_conversation_are_apart_and_only_a_killed_one_is_dead(installed):
+    installed.configure(min_seconds=0)
+    containers = {name: Container(installed.session()) for name in ("answered", "paused", "killed")}
+    for name, container in containers.items():
+        container.session.id = container.session.env["CLAUDE_CODE_SESSION_ID"] = "one-conversation"
+        container.send("UserPromptSubmit", name)
+        container.send("PermissionRequest", name)
+    containers["answered"].send("SessionEnd", "answered")
+    assert states(installed) == {"paused": "waiting", "killed": "waiting"}
+
+    containers["killed"].first.kill()
+    until(lambda: not containers["killed"].first.is_running())
+    for process in installed.running("host.hook"):
+        process.suspend()
+    for marker in installed.home.glob(".tailbell/watching/*"):
+        os.utime(marker, (time.time() - 600,) * 2)
+    assert sorted(settled(installed, installed.listen())) == [("paused", "permission")]
+    assert "failed" in installed.run("history").stdout
+
+
+@pytest.mark.parametrize("is_key_pressed", [False, True])
+def test_an_agent_in_a_terminal_is_idle_a_while_after_a_quiet_stop_unless_a_key_was_pressed(laptop, is_key_pressed):
+    hurried = (
+        "import sys; sys.path.insert(0, sys.argv[1]); from tailbell.host import hook;"
+        "from tailbell.host.workers import idle_timer; idle_timer.IDLE_SECONDS = 3; hook.main(*sys.argv[2:])"
+    )
+    laptop.install("gemini")
+    listener, (controller, terminal) = laptop.listen(), os.openpty()
+    setsid = programs.debian("setsid", "util-linux")
+    agent = laptop.start(setsid, "--ctty", "sleep", "600", stdin=terminal)
+    until(lambda: psutil.Process(agent.pid).terminal())
+    for event in ("BeforeAgent", "AfterAgent"):
+        payload = json.dumps({"hook_event_name": event, "session_id": "k7", "cwd": "/proj/heron"})
+        command = (sys.executable, "-c", hurried, laptop.home / ".tailbell/lib", "gemini", str(agent.pid))
+        laptop.execute(*command, input=payload, env={"TERM": "xterm"})
+    assert len(laptop.running("idle_timer")) == 2  # the watcher too
+
+    def has_timer_ended():
+        if is_key_pressed:
+            os.utime(os.ttyname(terminal), (time.time() + 60, time.time()))  # as the kernel does, in steps of 8 s
+        return len(laptop.running("idle_timer")) == 1
+
+    until(has_timer_ended)
+    laptop.run("ring", "last")
+    listener.shown(kind="info")
+    assert listener.kinds == (["info"] if is_key_pressed else ["idle", "info"])
+    os.close(controller)
+    os.close(terminal)
