@@ -9,6 +9,7 @@ import json
 import os
 import random
 import signal
+import sqlite3
 import subprocess
 import time
 
@@ -23,6 +24,9 @@ from tests.rigs.waiting import until
 pytestmark = pytest.mark.system
 EVENTS, SEED = int(os.environ.get("SOAK_EVENTS", "420")), int(os.environ.get("SOAK_SEED", "1"))
 SESSIONS, NODES, EVENTS_PER_FAULT = 50, 4, 15
+# Root has no limit on processes. The user may read everything, since Python 3.6 lies wherever this clone does.
+USER, MAY_READ = "54371", "+dac_read_search"
+AS_USER = (f"--reuid={USER}", f"--inh-caps={MAY_READ}", f"--ambient-caps={MAY_READ}")
 # For the listener, since libfaketime breaks `time.sleep` from Python 3.11 on.
 SHIFTED_TIME = "import pathlib, time\ntime.time = lambda real=time.time: real() + int(pathlib.Path({!r}).read_text())"
 
@@ -50,9 +54,12 @@ class Soak:
         host.use_python(programs.python36(), faked)
         (laptop.root / "sitecustomize.py").write_text(SHIFTED_TIME.format(str(self.laptop_clock.file)))
         host.provide(programs.debian("hostname"))
+        host.root.parent.chmod(0o755)
+        subprocess.run(["chown", "-R", USER, host.home], check=True)
+        self.limit = ()
         self.sessions = [host.session() for _ in range(SESSIONS)]
         self.standing = {}  # by session: the kind of its notice, and the project that tells it from all others
-        self.sent = self.listener_kills = 0
+        self.sent = self.listener_kills = self.renamings = 0
         self.faults, self.full_hour = [], round(time.time() / 3600) * 3600
         self.start_listener()
 
@@ -68,9 +75,11 @@ class Soak:
         """From the session's own node."""
         self.sent += 1
         session.cwd = f"/proj/p{self.sent}"
-        on_node = f"hostname node{self.sessions.index(session) % NODES}; {session.command(event)}"
+        node = f"node{self.sessions.index(session) % NODES}-{self.renamings}"
+        on_node = (programs.debian("unshare"), "-u", "sh", "-c", f'hostname {node}; exec "$@"', "sh")
         payload = json.dumps(session.payload(event, tool_name="Bash", **fields))
-        done = self.host.execute(programs.debian("unshare"), "-u", "sh", "-c", on_node, input=payload, env=session.env)
+        command = (*on_node, programs.debian("setpriv", "util-linux"), *AS_USER, *self.limit, "sh", "-c")
+        done = self.host.execute(*command, session.command(event), input=payload, env=session.env)
         assert (done.returncode, done.stdout + done.stderr) == (0, "")
 
     def work(self, count=EVENTS_PER_FAULT):
@@ -121,10 +130,10 @@ class Soak:
     def kill_couriers(self):
         self.kill(self.host.running("host.hook"))
 
-    def kill(self, processes):
+    def kill(self, processes, number=signal.SIGKILL):
         for process in processes:
             with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
+                process.send_signal(number)
 
     def restart_daemon(self):
         self.desktop.daemon.kill()
@@ -150,7 +159,41 @@ class Soak:
         for filler in fillers:
             filler.unlink()
 
+    def rename_nodes(self):
+        self.renamings += 1
+
+    def take_home_away(self):
+        """As an automounter does. No hook can run meanwhile, but workers and followers do."""
+        for machine in (self.host, self.laptop):
+            away = (machine.home / ".tailbell").rename(machine.home / "away")
+            time.sleep(0.7)  # the outage itself
+            away.rename(machine.home / ".tailbell")
+
+    def stall_home(self):
+        """All that use the host's home stop, as they do when its file server does. Hooks are let through."""
+        stalled = self.host.running("python")
+        self.kill(stalled, signal.SIGSTOP)
+        self.work()
+        self.kill(stalled, signal.SIGCONT)
+
+    def lock_history(self):
+        database = self.laptop.home / ".local/state/tailbell/history.sqlite"
+        with contextlib.closing(sqlite3.connect(database, timeout=20, isolation_level=None)) as other:
+            other.execute("BEGIN EXCLUSIVE")
+            self.work()
+
+    def hit_process_limit(self):
+        """Hooks can start neither a worker nor a thread."""
+        self.limit = (programs.debian("prlimit", "util-linux"), "--nproc=1")
+        self.work()
+        self.limit = ()
+
     FAULTS = (
+        rename_nodes,
+        take_home_away,
+        stall_home,
+        lock_history,
+        hit_process_limit,
         cut_link,
         freeze_link,
         kill_listener,

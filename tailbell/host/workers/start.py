@@ -68,7 +68,10 @@ def _ensure_watcher(event: Event) -> None:
     if event.pid:
         marker = markers.watcher(event)
         pid = bare_os.read(marker).partition(b" ")[0]
-        if not (pid.isdigit() and bare_os.is_alive(int(pid))) and bare_os.is_alive(event.pid):
+        if pid.isdigit() and bare_os.is_alive(int(pid)):
+            if event.unconfirmed:
+                watcher.expect_rest(int(pid))
+        elif bare_os.is_alive(event.pid):
             markers.put(marker)
             home.write(marker, b"%d" % detach(watcher.watch, event), flags=0)  # truncating again makes ext4 flush it
 

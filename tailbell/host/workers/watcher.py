@@ -23,6 +23,17 @@ def will_report_rest(status: "Status | None") -> bool:
     return status is not None and status.state != RESTING and time.time() - status.since < _STUCK_SECONDS
 
 
+def expect_rest(watcher_pid: int) -> None:
+    """Tells a watcher that a stop waits for its word, in case the agent's state is gone before it next looks."""
+    if sys.platform != "win32":
+        import _signal  # type: ignore[import-not-found]
+
+        try:
+            bare_os.native.kill(watcher_pid, _signal.SIGURG)  # which any other process ignores
+        except OSError:
+            return
+
+
 def watch(first: Event) -> None:
     markers.sweep(first.time)
     watcher, lifeline = _Watcher(first), markers.Lifeline(markers.watcher(first))
@@ -41,13 +52,15 @@ class _Watcher:
         self.is_over = self._is_suspended = False
         self._next_beat = time.monotonic() + markers.HEARTBEAT_SECONDS
         self._leave_at = float("inf")
-        self._state_seen_at = time.monotonic() if first.unconfirmed else None
+        self._state_seen_at: "float | None" = None
         self._rest: "Status | None" = None  # one that is yet to be reported
         self._rest_due = 0.0
+        self._handle_signals()
         status = self._agent.status(first)
+        if first.unconfirmed or will_report_rest(status):
+            self._state_seen_at = time.monotonic()
         is_from_before = status and status.since < first.time - _HOOK_LAG_SECONDS
         self._reported = status if is_from_before else None
-        self._handle_signals()
 
     def seconds_to_sleep(self) -> float:
         until_due = self._rest_due - time.monotonic()
@@ -115,10 +128,14 @@ class _Watcher:
 
     def _handle_signals(self) -> None:
         if sys.platform != "win32":
-            import _signal  # type: ignore[import-not-found]
+            import _signal
 
+            _signal.signal(_signal.SIGURG, self._on_stop)
             _signal.signal(_signal.SIGTERM, self._on_terminate)
             _signal.signal(_signal.SIGTSTP, self._on_suspend)
+
+    def _on_stop(self, *_: object) -> None:
+        self._state_seen_at = time.monotonic()
 
     def _on_terminate(self, *_: object) -> None:
         self._leave_at = min(self._leave_at, time.monotonic() + _FOLLOWING_SECONDS)

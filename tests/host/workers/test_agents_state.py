@@ -182,25 +182,27 @@ def test_containers_with_one_pid_and_one_conversation_are_apart_and_only_a_kille
 
 @pytest.mark.parametrize("is_key_pressed", [False, True])
 def test_an_agent_in_a_terminal_is_idle_a_while_after_a_quiet_stop_unless_a_key_was_pressed(laptop, is_key_pressed):
-    hurried = (
-        "import sys; sys.path.insert(0, sys.argv[1]); from tailbell.host import hook;"
-        "from tailbell.host.workers import idle_timer; idle_timer.IDLE_SECONDS = 3; hook.main(*sys.argv[2:])"
-    )
     laptop.install("gemini")
+    timer = laptop.home / ".tailbell/lib/tailbell/host/workers/idle_timer.py"
+    timer.write_text(timer.read_text().replace("IDLE_SECONDS = 60.0", "IDLE_SECONDS = 3.0"))
     listener, (controller, terminal) = laptop.listen(), os.openpty()
     setsid = programs.debian("setsid", "util-linux")
     agent = laptop.start(setsid, "--ctty", "sleep", "600", stdin=terminal)
-    until(lambda: psutil.Process(agent.pid).terminal())
+    until(lambda: psutil.Process(agent.pid).name() == "sleep")
     for event in ("BeforeAgent", "AfterAgent"):
         payload = json.dumps({"hook_event_name": event, "session_id": "k7", "cwd": "/proj/heron"})
-        command = (sys.executable, "-c", hurried, laptop.home / ".tailbell/lib", "gemini", str(agent.pid))
-        laptop.execute(*command, input=payload, env={"TERM": "xterm"})
-    assert len(laptop.running("idle_timer")) == 2  # the watcher too
+        hook = (
+            "import sys; sys.path.insert(0, '.tailbell/lib'); from tailbell.host import hook; hook.main(*sys.argv[1:])"
+        )
+        laptop.execute(
+            sys.executable, "-IS", "-c", hook, "gemini", str(agent.pid), input=payload, env={"TERM": "xterm"}
+        )
+    assert len(laptop.running("hook.main")) == 2  # the watcher too
 
     def has_timer_ended():
         if is_key_pressed:
             os.utime(os.ttyname(terminal), (time.time() + 60, time.time()))  # as the kernel does, in steps of 8 s
-        return len(laptop.running("idle_timer")) == 1
+        return len(laptop.running("hook.main")) == 1
 
     until(has_timer_ended)
     laptop.run("ring", "last")
