@@ -37,6 +37,7 @@ INTERPRETER = ROOT + "/python"
 NODE = ROOT + "/node"
 MANIFEST = ROOT + "/installed.json"
 
+_HAD_ROOT = bare_os.exists(ROOT)
 _KEY_BYTES = 32
 _KEY_WRITTEN_SECONDS = 0.1
 _last_read: "dict[str, bytes]" = {}
@@ -70,12 +71,19 @@ def make_folder(path: str) -> None:
     """Makes a private folder under ROOT, and those above it."""
     if not bare_os.exists(path):
         if path != ROOT:
-            make_folder(path.rpartition("/")[0])
+            _make_folder_for(path)
         try:
             native.mkdir(path, 0o700)
         except FileExistsError:
             return
         _give_to_owner(path)
+
+
+def _make_folder_for(path: str) -> None:
+    """Makes the folder above a path. Not ROOT, if that has gone since this process began: it is away, or removed."""
+    folder = path.rpartition("/")[0]
+    if not (folder == ROOT and _HAD_ROOT):
+        make_folder(folder)
 
 
 def write(path: str, data: bytes, flags: int = native.O_TRUNC) -> None:
@@ -85,7 +93,7 @@ def write(path: str, data: bytes, flags: int = native.O_TRUNC) -> None:
         descriptor = native.open(path, flags, 0o600)
     except (FileNotFoundError, PermissionError):
         _set_aside_roots(path)
-        make_folder(path.rpartition("/")[0])
+        _make_folder_for(path)
         descriptor = native.open(path, flags, 0o600)
     with open(descriptor, "wb") as file:
         _give_to_owner(path)
