@@ -102,8 +102,9 @@ class Soak:
 
         def state():
             log = (self.laptop.home / ".local/state/tailbell/listener.log").read_text()[-2000:]
-            history = self.laptop.run("history").stdout
-            return f"{untold()}\nafter {self.faults[-20:]}\n{history}\n{log}"
+            lost, history = untold(), self.laptop.run("history", "-n", "5000").stdout.splitlines()
+            about = [line for line in history if any(f" {project}:" in line for project in lost)]
+            return "\n".join([f"{lost} after", *self.faults[-20:], *about, *self.host.faults()[-5:], log])
 
         until(lambda: not untold(), timeout=60, what=state)
 

@@ -100,6 +100,10 @@ class Agent:
         """The state of the event's session right now, if the agent publishes it."""
         return None
 
+    def state_problem(self) -> "str | None":
+        """Why the state that a running copy publishes is not understood, if it is not."""
+        return None
+
     def is_headless(self, event: Event) -> bool:
         """Whether the event is from a run that nobody types in."""
         words = surroundings.arguments_of(event.pid)[1:] if self.headless_words and event.pid else []

@@ -188,6 +188,16 @@ class ClaudeCode(Agent):
             return None
         return Status(state=state, since=millis / 1000 if isinstance(millis, (int, float)) else 0.0)
 
+    def state_problem(self) -> "str | None":
+        for name in home.names_in(self.folder() + "/sessions"):
+            pid, _, extension = name.partition(".")
+            if extension == "json" and pid.isdecimal() and bare_os.is_alive(int(pid)):
+                file = json_file(_status_file(int(pid)))
+                status = self.status(Event(pid=int(pid), session=text(file, "sessionId")))
+                if not (status and status.since):
+                    return f"its state in sessions/{name} is no longer understood"
+        return None
+
     def is_headless(self, event: Event) -> bool:
         """`claude -p` or the SDK. Not `claude --bg`, which calls itself unattended though a person can attach."""
         attended = home.ENVIRON.get("CLAUDE_CODE_SESSION_ATTENDED")

@@ -57,6 +57,9 @@ def _check_agent(agent: Agent, memos: "dict[str, installer.Memo]", heard: "dict[
         later = {name: at for name, at in sessions.items() if at > since and as_utf8(name) not in under_way}
         findings += _check_latest_session(agent, later, heard)
     yield from findings or [ok(agent.label, f"hooks in {path}")]
+    problem = agent.state_problem()
+    if problem:
+        yield note(agent.label, f"{problem}, so its hooks alone decide what rings", "upgrade tailbell")
 
 
 def _check_latest_session(agent: Agent, sessions: "dict[str, float]", heard: "dict[str, float]") -> "list[Finding]":
