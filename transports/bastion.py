@@ -9,6 +9,7 @@ import http.client
 import logging
 import os
 import socket
+import sys
 import urllib.parse
 import urllib.request
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ except ImportError:
     raise TailbellError("TAILBELL_NTFY_BASTION needs sshtunnel. Install tailbell[bastion].") from None
 
 _LOOPBACK = "127.0.0.1"
+_AGENT_SECONDS = 30.0  # it may ask the person before it signs
 _KEY_TYPES = ("ssh-ed25519", "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521", "ssh-rsa")
 
 
@@ -47,7 +49,7 @@ class _Bastion:
     """The host, as the user's ssh config describes it."""
 
     def __init__(self, settings: Settings) -> None:
-        self.name = settings.ntfy_bastion
+        self.name, self._settings = settings.ntfy_bastion, settings
         self._options = config.options(settings, "ssh://" + self.name)
         self.address, self.user = (self._option("hostname"), int(self._option("port"))), self._option("user")
 
@@ -66,15 +68,39 @@ class _Bastion:
         ]
 
     def login_keys(self) -> list[Any]:
-        paths = [Path(path).expanduser() for path in self._options.get("identityfile", [])]
+        paths = [Path(self._expand(path)) for path in self._options.get("identityfile", [])]
         read = sshtunnel.SSHTunnelForwarder.read_private_key_file  # None for one with a passphrase
         keys = [read(str(path)) for path in paths if path.is_file()]
-        if self._option("identityagent") != "none":
-            keys += paramiko.Agent().get_keys()
-        return list(filter(None, keys))
+        return [*filter(None, keys), *self._agents_keys()]
+
+    def _agents_keys(self) -> list[Any]:
+        """The keys of the agent that IdentityAgent names, by its socket or by a variable; else of the usual one."""
+        named = self._option("identityagent")
+        if named == "none":
+            return []
+        if named in ("", "SSH_AUTH_SOCK") or sys.platform == "win32":
+            return list(paramiko.Agent().get_keys())
+        with contextlib.suppress(OSError, paramiko.SSHException):  # ssh too goes on without it
+            return list(_AgentAt(self._expand(named)).get_keys())
+        return []
+
+    def _expand(self, path: str) -> str:
+        return config.expand_tokens(self._settings, "ssh://" + self.name, path)
 
     def _option(self, name: str) -> str:
         return self._options.get(name, [""])[0]
+
+
+class _AgentAt(paramiko.agent.AgentSSH):  # type: ignore[misc]
+    """An ssh-agent at a given socket. paramiko's own class knows only SSH_AUTH_SOCK."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        if sys.platform != "win32":
+            connection = socket.socket(socket.AF_UNIX)
+            connection.settimeout(_AGENT_SECONDS)
+            connection.connect(path)
+            self._connect(connection)
 
 
 def _start(bastion: _Bastion, far_end: tuple[str | None, int]) -> Any:

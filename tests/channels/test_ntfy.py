@@ -214,6 +214,20 @@ def test_a_server_behind_a_bastion_is_reached_on_loopback_alone(laptop, containe
     assert f"target 127.0.0.1 port {server.port}" in bastion.log()
 
 
+@pytest.mark.parametrize("line", ["IdentityFile {}/%h-%p", "IdentityAgent {}/agent", "IdentityAgent $OWN_AGENT"])
+def test_the_bastions_key_is_found_wherever_ssh_finds_it(laptop, container, server, bastion, line):
+    know(laptop, bastion, "host_key.pub")
+    key = (bastion.folder / "key").rename(laptop.root / f"127.0.0.1-{bastion.port}")
+    laptop.env["OWN_AGENT"] = agent = str(laptop.root / "agent")
+    laptop.start(programs.debian("ssh-agent", "openssh-client"), "-D", "-a", agent)
+    add = (programs.debian("ssh-add", "openssh-client"), key)
+    until(lambda: laptop.execute(*add, env={"SSH_AUTH_SOCK": agent}).returncode == 0)
+    laptop.ssh_config.write_text(f"{line.format(laptop.root)}\n{laptop.ssh_config.read_text()}")
+    listener = listening(laptop, server, ntfy_bastion="gate")
+    tell(container)
+    listener.shown(kind="info")
+
+
 def test_https_through_a_bastion_checks_the_servers_own_name(laptop, new_machine, bastion):
     (certificate, key), port = certify_localhost(laptop), free_port()
     server = Ntfy(new_machine("server"), listen_https=f"127.0.0.1:{port}", cert_file=certificate, key_file=key)
