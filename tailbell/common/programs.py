@@ -8,6 +8,7 @@ import sys
 from subprocess import DEVNULL, PIPE
 
 from ..core.errors import TailbellError
+from . import bare_os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +32,10 @@ def start(*command: str, attended: bool = False, **options: "Any") -> "subproces
     options = {"stdin": DEVNULL, "stdout": DEVNULL, "stderr": DEVNULL, **options}
     try:
         return subprocess.Popen(
-            command, start_new_session=not attended, creationflags=0 if attended else _APART, **options
+            [bare_os.as_path(os.fspath(word)) for word in command],
+            start_new_session=not attended,
+            creationflags=0 if attended else _APART,
+            **options,
         )
     except OSError as error:
         raise TailbellError(f"cannot run {os.path.basename(command[0])}: {error.strerror}") from None
