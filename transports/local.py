@@ -28,12 +28,12 @@ class _Waker(FileSystemEventHandler):
 
 def run(desk: Desk) -> None:
     waker, observer = _Waker(), Observer()
+    requests = Requests(waker.woken.set)
+    source, _ = desk.homes.claim(Claimant(LOCAL, follower.hello(), requests.make))
     with contextlib.suppress(OSError):  # a read-only home, or no inotify watch left: polling is enough
         home.make_folder(writer.SEGMENTS)
         observer.schedule(waker, home.JOURNAL, recursive=True, event_filter=[FileModifiedEvent, DirModifiedEvent])
         observer.start()
-    requests = Requests(waker.woken.set)
-    source, _ = desk.homes.claim(Claimant(LOCAL, follower.hello(), requests.make))
     desk.inbox.put(LinkStatus(LOCAL, LINKED))
     following, woken = follower.Follower(desk.state, wire.hello()), False
     told, told_at = None, 0.0

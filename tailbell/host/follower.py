@@ -1,12 +1,15 @@
 """Folds the journal through the tracker, for a listener on this machine or at the far end of a link."""
 
+import errno
 import os
 import select
 import time
 from contextlib import closing, suppress
 
 from ..common import bare_os, home
+from ..common.files import pretty
 from ..core import wire
+from ..core.errors import TailbellError
 from ..core.events import Event
 from ..core.notices import DeskState, Snapshot
 from ..core.records import Record
@@ -20,6 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+_HOME_IS_AWAY = (errno.ENOENT, errno.ESTALE, errno.EIO)
 _POLL_SECONDS = 0.1
 _REFRESH_SECONDS = 600.0  # for notices that expire
 
@@ -96,7 +100,10 @@ def hello() -> wire.Hello:
     """Leaves a mark in the home, and describes this follower."""
     try:
         identity = home.digest(b"home") + format(os.stat(home.KEY).st_ino, "x")
-    except OSError:  # a full or read-only home with no key yet
+    except OSError as error:
+        if error.errno in _HOME_IS_AWAY:  # under another name, the listener would take it for another home
+            raise TailbellError(f"{pretty(home.ROOT)} cannot be reached: {error.strerror}") from None
+        # A full or read-only home with no key yet.
         identity = f"{bare_os.hostname()}:{home.ROOT}"
     mark = marks.leave()
     return wire.hello().but(home=identity, host=bare_os.hostname(), mark=mark, marks=" ".join(marks.find()))

@@ -18,11 +18,11 @@ from .requests import Requests
 
 _TICK_SECONDS = 0.5  # how soon a host hears of a mute, or that the person has left
 
-# What to run at the far end. It writes nothing on a host that has no tailbell.
+# What to run at the far end. It writes nothing on a host that has no tailbell, and waits for a home that is away.
 FOLLOWER_SOURCE = """
-import os, sys
+import os, sys, time
 library = os.path.expanduser("~/.tailbell/lib")
-if os.path.exists(library + "/tailbell/host/follower.py"):
+if any(os.path.exists(library + "/tailbell/host/follower.py") or time.sleep(0.2) for _ in range(10)):
     sys.path.insert(0, library)
     from tailbell.host import follower
     follower.serve()
@@ -53,7 +53,7 @@ class Stream(Protocol):
 
 
 class UnusableError(TailbellError):
-    """The host side is missing or speaks another protocol, so trying again is of no use."""
+    """The host side is missing or speaks another protocol."""
 
     def __init__(self, message: str, fix: str) -> None:
         super().__init__(message)
@@ -99,16 +99,21 @@ class Link:
         except TailbellError as error:
             return error
         finally:
-            self._has_ended = True
-            self._woken.set()
-            self._requests.close()
-            self._desk.homes.release(self._home, self._name)
+            self.close()
+
+    def close(self) -> None:
+        """Gives up its requests and its home, once the stream has ended."""
+        self._has_ended = True
+        self._woken.set()
+        self._requests.close()
+        self._desk.homes.release(self._home, self._name)
 
     @property
     def was_greeted(self) -> bool:
         return self._follower is not None
 
     def end(self) -> None:
+        """Makes `follow` return, from any thread."""
         self._stream.end()
 
     def receive(self, data: bytes) -> None:

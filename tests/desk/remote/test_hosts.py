@@ -95,3 +95,13 @@ def test_a_slow_ssh_config_holds_up_no_other_host(laptop, host_side, cluster):
     laptop.ssh_config.write_text(f'Match originalhost slow* exec "sleep 9"\n{laptop.ssh_config.read_text()}')
     listener = laptop.listen(*slow, "cluster")
     rings(listener, host_side)  # within 20 s, where asking about each in turn takes 36
+
+
+def test_a_hosts_home_that_is_away_as_the_link_starts_is_tried_again(laptop, host, cluster):
+    log_in(laptop)
+    laptop.run(*INSTALL, "--no-trial")
+    (host.home / ".tailbell").rename(host.home / "away")
+    listener = laptop.listen()
+    link_says(laptop, "not installed")
+    (host.home / "away").rename(host.home / ".tailbell")
+    rings(listener, host)

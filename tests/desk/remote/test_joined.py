@@ -1,16 +1,23 @@
-"""A real follower and a real link, joined in memory and on a clock that the test turns."""
+"""A real follower, link and listener, joined in memory and on a clock that the test turns."""
 
+import contextlib
 import json
 import shutil
+import threading
 import time
 
 import pytest
 
 from tailbell.common import bare_os, home
 from tailbell.core import wire
+from tailbell.core.errors import TailbellError
 from tailbell.core.events import Event
 from tailbell.core.notices import DeskState
+from tailbell.core.outlet import Outlet
 from tailbell.core.settings import Settings
+from tailbell.desk import paths
+from tailbell.desk.listener.loop import Listener
+from tailbell.desk.listener.store import Store
 from tailbell.desk.remote import requests
 from tailbell.desk.remote.link import Link
 from tailbell.desk.transport import Desk, Feed
@@ -44,10 +51,12 @@ def record(type_, session="heron", **fields):
 class Pair:
     """Both ends of a link, and the stream between them. Nothing moves until the test says so."""
 
-    def __init__(self):
+    def __init__(self, desk=None):
+        """Without a listener's `desk`, it takes the link's feeds itself."""
+        self._has_listener = desk is not None
         self.now, self.is_ended = 0.0, False
         self.to_follower, self.to_listener, self.feed = [], [], None
-        self.desk = Desk(Settings("", {}), [], DeskState())
+        self.desk = desk or Desk(Settings("", {}), [], DeskState())
         self.link = Link(self.desk, "cluster", self, lambda: self.now)
         self.follower = follower.Conversation(self.to_listener.append, lambda: self.now)
 
@@ -65,12 +74,12 @@ class Pair:
         self.follower.tick()
         for byte in self._take(self.to_listener):
             self.link.receive(bytes([byte]))
-        while not self.desk.inbox.empty():
+        while not (self._has_listener or self.desk.inbox.empty()):
             if isinstance(news := self.desk.inbox.get(), Feed):
                 self.feed = news
 
     def until(self, condition):
-        return until(lambda: self.exchange() or (self.feed and condition()))
+        return until(lambda: self.exchange() or ((self.feed or self._has_listener) and condition()))
 
     def sent(self):
         """What the link has to say now. The follower does not get it."""
@@ -180,3 +189,60 @@ def test_a_follower_that_lists_no_requests_is_sent_none(pair):
 def test_the_click_of_a_listener_that_makes_no_requests_still_selects(pair, prompt, selected):
     pair.follower.receive(json.dumps({"return_to": prompt}).encode() + b"\n")
     assert (selected, pair.to_listener) == (["heron"], [])
+
+
+def test_a_follower_whose_home_is_away_does_not_pass_for_another_home(monkeypatch):
+    follower.hello()
+    monkeypatch.setattr(home, "KEY", home.ROOT + "/away/key")
+    monkeypatch.setattr(home, "digest", lambda _: "remembered")
+    with pytest.raises(TailbellError, match="cannot be reached"):
+        follower.hello()
+
+
+class Screen(Outlet):
+    def __init__(self):
+        self.rung, self.standing = [], set()
+
+    def show(self, banner):
+        self.rung.append(banner.notice.project)
+        self.standing.add(banner.notice.id)
+        return banner.notice.id
+
+    def withdraw(self, handle):
+        self.standing.discard(handle)
+
+
+@pytest.fixture
+def listener(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS"):
+        monkeypatch.delenv(name, raising=False)
+    with contextlib.closing(Store()) as store:
+        listener = Listener(Settings("", {}), [], store, only_link=None)
+        listener.screen = Screen()
+        thread = threading.Thread(target=listener.run, args=(lambda: contextlib.nullcontext(listener.screen), {}))
+        thread.start()
+        yield listener
+        listener.desk.stopping.set()
+        thread.join()
+    shutil.rmtree(paths.STATE)
+
+
+def test_a_prompt_rings_is_clicked_and_is_withdrawn_over_a_link_that_is_cut_meanwhile(listener, selected):
+    screen, pair = listener.screen, Pair(listener.desk)
+    answered, stays = (record("blocked", name, kind="permission") for name in ("answered", "stays"))
+    pair.until(lambda: screen.standing == {answered, stays})
+    listener.on_click(stays)
+    assert pair.until(lambda: selected) == ["stays"]
+
+    record("answered", "answered")
+    new = record("blocked", "new", kind="question")
+    until(lambda: pair.follower.tick() or new.encode() in b"".join(pair.to_listener))
+    pair.link.receive(b"".join(pair.to_listener)[:-10])  # it is cut before the snapshot's end
+    pair.link.close()
+    pair.follower.close()
+
+    pair = Pair(listener.desk)
+    pair.until(lambda: screen.standing == {stays, new})
+    assert sorted(screen.rung) == ["answered", "new", "stays"]
+    pair.follower.close()

@@ -81,8 +81,11 @@ class SshKeeper(Keeper):
         cause = ending.cause if isinstance(ending, NoSessionError) else None
         if cause == "stale":
             self._stale.add(master)
+        lacks_something = cause == "no python" or isinstance(ending, UnusableError)
+        # Where tailbell has been, it may only seem gone, as while a file server is away.
+        has_had_it = self.name in self.desk.last_homes or bool(self.host and self.host.code)
         # Each try on a master that asks would raise another dialog.
-        hopeless = master.asks or cause in ("declined", "no python") or isinstance(ending, UnusableError)
+        hopeless = master.asks or cause == "declined" or (lacks_something and not has_had_it)
         self._retry_at[master] = _NEVER if hopeless else self.clock() + self._attach_backoff.next(had_worked)
         self._report_down(str(ending), ending.fix if isinstance(ending, UnusableError) else "")
 
