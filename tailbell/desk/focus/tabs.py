@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ...common.processes import number
 from ...common.programs import output
 from ...common.terminal import emulators
+from . import ghostty
 from .window_systems import Front
 
 if TYPE_CHECKING:
@@ -20,11 +21,13 @@ _ONE_PER_WINDOW = ("xterm", "urxvt", "urxvtd", "rxvt", "rxvt-unicode", "st", "al
 _APPLICATIONS = {
     "iterm": ("com.googlecode.iterm2",),
     "terminal.app": ("com.apple.Terminal",),
+    "ghostty": ("com.mitchellh.ghostty",),
     "kitty": ("net.kovidgoyal.kitty", "kitty"),
     "wezterm": ("com.github.wez.wezterm", "wezterm-gui"),
 }
 # AppleScript: the device of the tab in front, and going to the tab of the device given.
 _FRONT_DEVICE = {
+    "ghostty": ghostty.FRONT_DEVICE,
     "iterm": 'tell application id "com.googlecode.iterm2" to tty of current session of current window',
     "terminal.app": 'tell application id "com.apple.Terminal" to tty of selected tab of front window',
 }
@@ -87,6 +90,8 @@ def select(place: "Place") -> None:
         output("open", f"iterm2:reveal?sessionid={session}")  # needs no permission
     elif name in _SELECT_DEVICE and (device := emulators.device(place)):
         output("osascript", "-e", _SELECT_DEVICE[name], device, seconds=30)  # the first time, macOS asks the person
+    elif name == "ghostty" and (device := emulators.device(place)):
+        ghostty.select(device)
     elif name == "kitty" and (window := number(place.get("KITTY_WINDOW_ID"))):
         _kitty(place, "focus-window", "--match", f"id:{window}")
     elif name == "wezterm" and re.fullmatch(r"[0-9]+", pane := place.get("WEZTERM_PANE", "")):

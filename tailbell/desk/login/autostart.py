@@ -28,7 +28,7 @@ class Autostart(Kept):
         return _TEXT.format(" ".join(["env", *map(self.quote, [*assignments, *command("keep")])]))
 
     def quote(self, word: str) -> str:
-        """Once as an argument, and once more as a string of the file."""
+        """Quotes a word once as an argument, and once more as a string of the file."""
         return '"' + re.sub(r'["`$\\]', r"\\\g<0>", word).replace("\\", "\\\\").replace("%", "%%") + '"'
 
     def is_enabled(self) -> bool:

@@ -44,7 +44,7 @@ class Kept(Manager):
 
 
 def keep() -> None:
-    """Until the listener ends of its own accord, or this keeper is no longer wanted."""
+    """Runs the listener until it ends of its own accord, or this keeper is no longer wanted."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     token, backoff = f"{os.getpid()} {time.time_ns()}", Backoff(first=2.0)
     write_text(_TOKEN, token)
@@ -89,5 +89,5 @@ def _end(listener: subprocess.Popen[bytes]) -> None:
 
 
 def _console_python() -> str:
-    """On Windows the listener gets a hidden console, or each ssh that it starts would open a window."""
+    """The Python for the listener: on Windows one with a console, or each ssh that it starts would open a window."""
     return sys.executable.replace("pythonw.exe", "python.exe")

@@ -5,14 +5,20 @@ import os
 import plistlib
 from pathlib import Path
 
+from ...common.files import Changes
 from ...common.polling import within
+from .. import paths, systems
 from ..screen.tools import Call
 from .manager import Manager, command, variables
 
-_LABEL = "io.github.tailbell.listener"
+_LABEL = f"{systems.BUNDLE_ID}.listener"
 _DOMAIN = f"gui/{getattr(os, 'getuid', int)()}"  # Windows, which imports this too, has no uid
 _SERVICE = f"{_DOMAIN}/{_LABEL}"
 _SECONDS = 30.0
+# macOS names a login item after its program, which would otherwise be "python". Not Tailbell.app's own: that
+# does not start after an upgrade of Python, until the listener has built it again.
+_LAUNCHER = str(paths.STATE / "Tailbell")
+_LAUNCHER_TEXT = '#!/bin/sh\nexec "$@"\n'
 
 
 class Launchd(Manager):
@@ -24,7 +30,8 @@ class Launchd(Manager):
     def definition(self) -> str:
         agent = {
             "Label": _LABEL,
-            "ProgramArguments": command("listen"),
+            "ProgramArguments": [_LAUNCHER, *command("listen")],
+            "AssociatedBundleIdentifiers": [systems.BUNDLE_ID],  # for its icon, and for Local Network privacy
             "EnvironmentVariables": variables(),
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
@@ -33,6 +40,13 @@ class Launchd(Manager):
             "AbandonProcessGroup": True,  # SSH masters, and editors that a click opened, outlive it
         }
         return plistlib.dumps(agent).decode()
+
+    def store(self, changes: Changes) -> bool:
+        return changes.write(_LAUNCHER, _LAUNCHER_TEXT, new_mode=0o700) | super().store(changes)
+
+    def remove(self, changes: Changes) -> None:
+        changes.remove(_LAUNCHER)
+        super().remove(changes)
 
     def quote(self, word: str) -> str:
         return html.escape(word, quote=False)

@@ -12,7 +12,7 @@ _CARRIED = ("PATH", "XDG_STATE_HOME", "WSL_DISTRO_NAME")
 
 
 def command(role: str, python: str = sys.executable) -> list[str]:
-    """-P, because it starts in the home folder, where a clone named tailbell may lie."""
+    """The command that an entry runs. It has -P since it starts in the home, where a clone named tailbell may lie."""
     return [python, "-P", "-m", str(__package__), role]
 
 
@@ -27,7 +27,7 @@ def config_home() -> Path:
 
 
 class Manager:
-    """Most keep their entry in one file."""
+    """A way to start the listener at login. Most keep their entry in one file."""
 
     path: Path
 
@@ -55,7 +55,7 @@ class Manager:
         raise NotImplementedError
 
     def runs_this_python(self) -> bool:
-        """Only its folder is compared, since python and python3 in one environment are the same."""
+        """Whether the entry starts a Python of this one's folder, where python and python3 are the same."""
         return self.quote(os.path.dirname(sys.executable) + os.sep).strip('"') in (self.stored() or "")
 
     def is_enabled(self) -> bool:

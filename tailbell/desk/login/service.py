@@ -65,7 +65,7 @@ def problem() -> str | None:
 
 
 def _managers() -> list[Manager]:
-    """The best first."""
+    """This system's ways to start the listener, the best first."""
     if sys.platform == "win32":
         from .run_key import RunKey
 
@@ -76,7 +76,7 @@ def _managers() -> list[Manager]:
 
 
 def _available() -> Manager | None:
-    """None where there is no desktop session, so that a cluster gets no daemon."""
+    """The best way that works. None where there is no desktop session, so that a cluster gets no daemon."""
     if systems.current() == systems.LINUX and (systems.is_remote() or not systems.has_display()):
         return None
     return next((manager for manager in _managers() if manager.is_available()), None)
@@ -98,6 +98,6 @@ def _remove(managers: list[Manager], changes: Changes) -> None:
 
 
 def _code_stamp() -> str:
-    """An upgrade from a clone need not change the version, nor one of Python any file of tailbell's."""
+    """Names the code and the Python that run now. An upgrade from a clone need not change the version."""
     newest = max(path.stat().st_mtime_ns for path in Path(__file__).parents[1].rglob("*.py"))
     return f"{__version__} {newest} {Path(sys.executable).resolve()}\n"

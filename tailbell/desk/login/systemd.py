@@ -33,7 +33,7 @@ class Systemd(Manager):
         self._target = "graphical-session.target" if self._is_graphical else "default.target"
 
     def is_available(self) -> bool:
-        """A bare window manager never reaches that target."""
+        """Whether the session has reached the unit's target, which a bare window manager never does."""
         return _succeeds("is-active", self._target)
 
     def definition(self) -> str:

@@ -115,6 +115,7 @@ def _best_python() -> str:
     """
     in_venv = sys.prefix != sys.base_prefix
     own = Path(getattr(sys, "_base_executable", sys.executable) if in_venv else sys.executable).as_posix()
+    own = re.sub(r"/Cellar/([^/]+)/[^/]+/", r"/opt/\1/", own)  # Homebrew deletes a version's folder at an upgrade
     names = [*(pythons.SYSTEM_PYTHONS if sys.platform == "linux" else ()), own, *pythons.PYTHONS]
     return next(filter(starts, filter(None, map(shutil.which, names))), own)
 

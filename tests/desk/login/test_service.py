@@ -98,6 +98,8 @@ def test_the_launch_agent(laptop):
     agent = plistlib.loads((laptop.home / PLIST).read_bytes())
     assert agent["Label"] + ".plist" == os.path.basename(PLIST)
     assert (agent["RunAtLoad"], agent["KeepAlive"]) == (True, {"SuccessfulExit": False})
+    assert os.path.basename(agent["ProgramArguments"][0]) == "Tailbell"
+    assert agent["AssociatedBundleIdentifiers"] == ["io.github.tailbell"]
     assert agent["EnvironmentVariables"] == {"PATH": laptop.env["PATH"]}
 
     centre.set("disabled")
