@@ -49,6 +49,43 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: CI=false python check.py -e py
 
+  # The real installer, Tailbell.app and launchd, from each kind of Python that a Mac may have.
+  macos-install:
+    strategy:
+      fail-fast: false
+      matrix:
+        kind: [apple, homebrew, python.org, conda, uv]
+    runs-on: macos-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+      - name: Make the tests' own environment, and install the terminals whose scripts are compiled
+        run: |
+          uv venv --python 3.13 "$RUNNER_TEMP/tests"
+          uv pip install --python "$RUNNER_TEMP/tests" . pytest pytest-timeout
+          brew install --cask iterm2 ghostty
+      - name: Get the Python
+        env:
+          KIND: ${{ matrix.kind }}
+        run: |
+          case $KIND in
+          apple) python=/usr/bin/python3 ;;
+          homebrew) brew install --overwrite python@3.13; python=$(brew --prefix)/bin/python3.13 ;;
+          python.org)
+            curl -fsSLo "$RUNNER_TEMP/python.pkg" https://www.python.org/ftp/python/3.13.7/python-3.13.7-macos11.pkg
+            sudo installer -pkg "$RUNNER_TEMP/python.pkg" -target /
+            python=/Library/Frameworks/Python.framework/Versions/3.13/bin/python3 ;;
+          conda)
+            brew install micromamba
+            micromamba create -qy -r "$RUNNER_TEMP/mamba" -p "$RUNNER_TEMP/conda" -c conda-forge python=3.13
+            python=$RUNNER_TEMP/conda/bin/python ;;
+          uv) uv python install 3.14; python=$HOME/.local/bin/python3.14 ;;
+          esac
+          echo "INSTALL_WITH=$python" >>"$GITHUB_ENV"
+      - name: Test, with the PATH of a new Mac
+        run: PATH=/usr/bin:/bin:/usr/sbin:/sbin "$RUNNER_TEMP/tests/bin/python" -m pytest --noconftest tests/slow/on_macos.py
+
   # tests/rigs is POSIX, so only the tests written for Windows run here.
   windows:
     strategy:

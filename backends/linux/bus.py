@@ -94,7 +94,8 @@ class Bus:
             hints["desktop-entry"] = Variant("s", notification.desktop_entry)
         if notification.is_transient:
             hints["transient"] = Variant("b", True)
-        texts = (str(ICON), notification.title, notification.body, notification.actions)
+        icon = str(ICON) if server.habits.has_room_for_icon else ""
+        texts = (icon, notification.title, notification.body, notification.actions)
         arguments = (notification.application, replaces, *texts, hints, notification.timeout)
         reply = await self._call(server.unique_name, _NAME, "Notify", "susssasa{sv}i", *arguments)
         if reply.message_type == MessageType.ERROR:

@@ -135,8 +135,9 @@ class Daemon(Backend):
             for button in banner.buttons:
                 if action == action_of(banner, button):
                     self.on_press(banner.notice.id, button.key)
-            if leftover := stack.twin(number):
+            if leftover := stack.note_action(number):
                 self._start(self._bus.close(stack.server.unique_name, leftover))
+            self._start(stack.arrange())
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)

@@ -9,7 +9,6 @@ import asyncio
 import collections
 import itertools
 
-from tailbell.core import events
 from tailbell.core.outlet import Banner
 from tailbell.core.wording import Wording
 
@@ -17,7 +16,8 @@ from .bus import CRITICAL, LOW, NORMAL, Bus, Notification, Server
 from .stack import Stack, Standing
 
 _KEPT_PER_APPLICATION = 3  # the Shell deletes the oldest of more; later versions keep 10
-_CRITICAL_SECONDS = 10.0  # so long a prompt holds the place, over a full screen too. Then others may take it
+# So long a prompt holds the place, over a full screen too. After that, other programs' banners may take it.
+_HOLD_SECONDS, _HOLD_WITH_BUTTONS_SECONDS = 10.0, 60.0
 _FRONT_APPLICATION = "Tailbell"
 
 
@@ -31,7 +31,7 @@ class GnomeStack(Stack):
         self._holding: asyncio.Task[None] | None = None  # while the front is critical
 
     def plays_sounds(self) -> bool:
-        """The Shell plays a sound only once the banner has the place, which another program's may hold."""
+        """Says no, since the Shell plays a sound only once the banner has the place, which another's may hold."""
         return False
 
     async def add(self, banner: Banner, sound: str, is_quiet: bool) -> int:
@@ -40,7 +40,7 @@ class GnomeStack(Stack):
             async with self._arranging:
                 self._copied, self._has_moved_up = number, False
                 self._end_hold()
-                if banner.notice.kind in events.PROMPT_KINDS:
+                if self._prompts(list(self._standing)):  # only a critical banner unfolds to show all its lines
                     self._holding = asyncio.create_task(self._hold())
                 if front := self._wanted_front():
                     await self._send_front(front._replace(urgency=CRITICAL if self._holding else NORMAL, sound=sound))
@@ -70,27 +70,29 @@ class GnomeStack(Stack):
             if self._copied not in self._standing:
                 self._copied, self._has_moved_up = next(reversed(self._prompts(list(self._standing))), 0), True
             if not (front := self._wanted_front()):
-                number, self._front = self._front, 0
-                await self._bus.close(self.server.unique_name, number)
+                await self._close_front()
             elif front != self._front_sent:
                 await self._send_front(front)
 
-    def twin(self, number: int) -> int:
-        return self._copied if number == self._front else 0
+    def note_action(self, number: int) -> int:
+        """Takes the notification for closed at once, since Shell 43 reports a click once for each redraw."""
+        original = self._copied if number == self._front else 0
+        self.note_closed(number)
+        return original
 
     async def leave(self) -> None:
         self._end_hold()
         await self.arrange()
 
     def _notification(self, banner: Banner, is_quiet: bool) -> Notification:
-        """Names no desktop entry: all its banners would count as one application's, and go with this process."""
+        """The list's entry. With a desktop entry all would count as one application's, and end with this process."""
         counts = collections.Counter(each.notification.application for each in self._standing.values())
         names = itertools.chain(["tailbell"], (f"tailbell {count}" for count in itertools.count(2)))
         name = next(name for name in names if counts[name] < _KEPT_PER_APPLICATION)
         return super()._notification(banner, is_quiet)._replace(urgency=LOW, application=name, desktop_entry="")
 
     def _wanted_front(self) -> Notification | None:
-        """With low urgency a change is made in place, and brings no banner back that has left the screen."""
+        """The front as it should be now. Low urgency changes it in place, and never brings it back to the screen."""
         if self._copied not in self._standing:
             return None
         others = [number for number in self._standing if number != self._copied]
@@ -104,10 +106,22 @@ class GnomeStack(Stack):
 
     async def _send_front(self, notification: Notification) -> None:
         self._front_sent = self._wanted_front()
+        if self._front and notification.urgency != LOW and self._has_buttons():
+            await self._close_front()  # Shell 43 drops the buttons of a banner that is changed in place
         self._front = await self._bus.notify(self.server, notification, replaces=self._front)
 
+    async def _close_front(self) -> None:
+        number, self._front = self._front, 0
+        await self._bus.close(self.server.unique_name, number)
+
+    def _has_buttons(self) -> bool:
+        banner = super().banner(self._copied)
+        return bool(banner and banner.buttons and not self._has_moved_up)
+
     async def _hold(self) -> None:
-        await asyncio.sleep(_CRITICAL_SECONDS)
+        await asyncio.sleep(_HOLD_SECONDS)
+        if self._has_buttons():
+            await asyncio.sleep(_HOLD_WITH_BUTTONS_SECONDS - _HOLD_SECONDS)
         self._holding = None
         await self.arrange()
 

@@ -9,6 +9,7 @@ class Habits(NamedTuple):
     drops_when_quiet: bool = False  # during Do Not Disturb it keeps nothing for later
     in_view: int | None = None  # how many of the newest banners it shows, if that is only a few
     max_buttons: int = 4
+    has_room_for_icon: bool = True
 
 
 GNOME = "gnome-shell"
@@ -25,5 +26,5 @@ HABITS = {
         quiet_command=("xfconf-query -c xfce4-notifyd -p /do-not-disturb", "true"), drops_when_quiet=True
     ),
     "SwayNotificationCenter": Habits(quiet_command=("swaync-client --get-dnd --skip-wait", "true")),
-    "mako": Habits(quiet_command=("makoctl mode", "do-not-disturb"), in_view=5),
+    "mako": Habits(quiet_command=("makoctl mode", "do-not-disturb"), in_view=5, has_room_for_icon=False),
 }

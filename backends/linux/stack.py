@@ -76,8 +76,8 @@ class Stack:
                 if number in self._standing and (wanted := self._wanted(number)) != self._sent.get(number):
                     await self._replace(number, wanted)
 
-    def twin(self, number: int) -> int:
-        """The number of another notification for the same banner, which must go when this one is clicked; or 0."""
+    def note_action(self, number: int) -> int:
+        """Notes a click or a press. Returns the number of a further notification that must go with it, or 0."""
         return 0
 
     async def leave(self) -> None:

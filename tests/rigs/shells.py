@@ -15,6 +15,8 @@ _QUIET = {"stderr": subprocess.DEVNULL}
 class Shell:
     """Adds its display and bus to the machine's environment. What it holds is read off the bus."""
 
+    contrast = ("-colorspace", "Gray", "-threshold", "60%", "-negate")  # for white text
+
     def __init__(self, machine):
         self.machine = machine
         (machine.root / "run").mkdir(mode=0o700)
@@ -56,7 +58,7 @@ class Shell:
         path = Path(os.environ.get("SCREENSHOTS", self.machine.root), f"{type(self).__name__.lower()}-{picture}.png")
         large = self.machine.root / "large.png"
         self.capture(path)
-        self.machine.execute(programs.debian("convert", "imagemagick"), path, *self.contrast, "-resize", "200%", large)
+        self.machine.execute(programs.debian("convert", "imagemagick"), path, "-resize", "200%", *self.contrast, large)
         tesseract = programs.debian("tesseract", "tesseract-ocr", "tesseract-ocr-eng")
         table = self.machine.execute(tesseract, large, "-", "--psm", "11", "tsv", env={"OMP_THREAD_LIMIT": "1"}).stdout
         rows = (line.split("\t") for line in table.splitlines()[1:])
@@ -65,8 +67,6 @@ class Shell:
     def shows(self, *words, picture="latest"):
         """Waits until all the words can be read at once, and returns what `words` does."""
         return until(lambda: set(words) <= (read := self.words(picture)).keys() and read, 60, self.words)
-
-    contrast = ("-colorspace", "Gray", "-negate")
 
 
 class Gnome(Shell):
@@ -86,6 +86,8 @@ class Gnome(Shell):
 
 
 class Xfce(Shell):
+    contrast = ("-colorspace", "Gray")
+
     def start(self):
         programs.debian("xfce4-notifyd-config", "xfce4-notifyd", "xfconf")
         start_display(self.machine, "1100x800")
@@ -97,8 +99,6 @@ class Xfce(Shell):
     def set_quiet(self, word):
         setting = ("-c", "xfce4-notifyd", "-p", "/do-not-disturb", "--create", "-t", "bool")
         assert self.machine.execute("xfconf-query", *setting, "-s", word).returncode == 0
-
-    contrast = ("-colorspace", "Gray")
 
 
 class Mako(Shell):

@@ -15,6 +15,7 @@ import sys
 import time
 import winreg
 from contextlib import closing, suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -23,7 +24,7 @@ from tests.rigs.waiting import until
 
 RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 IS_WINE = hasattr(ctypes.windll.ntdll, "wine_get_version")
-PATIENCE = 90
+WAIT_SECONDS = 90
 
 
 class Machine:
@@ -47,7 +48,7 @@ class Machine:
 
     def run(self, *arguments, status=0):
         process = self.start(sys.executable, "-m", "tailbell", *arguments)
-        output = "".join(process.communicate(timeout=PATIENCE))
+        output = "".join(process.communicate(timeout=WAIT_SECONDS))
         assert process.returncode == status, output
         return output
 
@@ -61,7 +62,7 @@ class Machine:
         process = self.start_hook()
         payload = {"event": event, "session": session, "cwd": "D:\\work\\雨燕 🔔", **fields}
         # It returns only when no detached process holds the hook's pipes.
-        assert process.communicate(json.dumps(payload, ensure_ascii=False), timeout=PATIENCE) == ("", "")
+        assert process.communicate(json.dumps(payload, ensure_ascii=False), timeout=WAIT_SECONDS) == ("", "")
         assert process.returncode == 0
 
     def query(self, statement):
@@ -75,7 +76,7 @@ class Machine:
 
     def until(self, condition):
         logs = (self.state / "listener.log", self.home / ".tailbell/faults.log")
-        return until(condition, PATIENCE, lambda: [log.read_text("utf-8") for log in logs if log.exists()])
+        return until(condition, WAIT_SECONDS, lambda: [log.read_text("utf-8") for log in logs if log.exists()])
 
     def processes(self, last_word=None):
         found = []
@@ -139,6 +140,31 @@ def test_from_login_to_a_banner_and_away_again(machine):
     machine.until(lambda: not machine.processes())
 
 
+@pytest.mark.timeout(1500)
+def test_install_py_runs_again_under_its_own_listener(machine):
+    machine.env |= {name: value for name, value in os.environ.items() if name.startswith("PIP_") or name == "TEMP"}
+    scripts = machine.home / ".local/share/tailbell/venv/Scripts"
+
+    def install():
+        process = machine.start(
+            sys._base_executable, "-X", "utf8", Path(__file__).parents[2] / "install.py", "--no-trial"
+        )
+        output = "".join(process.communicate(timeout=900))
+        assert process.returncode == 0, output
+        return output
+
+    assert "SetEnvironmentVariable('Path'" in install()
+    machine.until(lambda: machine.query("SELECT * FROM homes"))
+    former = set(machine.processes("listen"))
+    (scripts / "left by the first").touch()
+    assert "Listener: restarted" in install()
+    assert (scripts / "left by the first").exists()
+    machine.until(lambda: machine.processes("listen") and not former & set(machine.processes()))
+    machine.hook("permission")
+    machine.until(machine.banners)
+    machine.run("uninstall")
+
+
 def test_a_killed_agent_is_reported_by_its_watcher(machine):
     machine.run("install", "--no-service", "--no-trial")
     listener = machine.start(sys.executable, "-m", "tailbell", "listen", "--json")
@@ -165,7 +191,7 @@ def test_hooks_at_the_same_moment_lose_no_event(machine):
         writer.stdout.readline()
     for writer in writers:
         print(file=writer.stdin, flush=True)
-    assert [writer.communicate(timeout=PATIENCE) for writer in writers] == [("", "")] * 4
+    assert [writer.communicate(timeout=WAIT_SECONDS) for writer in writers] == [("", "")] * 4
     (segment,) = (machine.home / ".tailbell/journal").rglob("*.jsonl")
     assert segment.read_bytes().count(b'"told"') == 800
 
@@ -173,7 +199,7 @@ def test_hooks_at_the_same_moment_lose_no_event(machine):
 def test_a_hook_whose_payload_never_ends_gives_up(machine):
     machine.run("install", "--no-service", "--no-trial")
     hook = machine.start_hook()
-    assert (hook.wait(PATIENCE), hook.stdout.read(), hook.stderr.read()) == (0, "", "")
+    assert (hook.wait(WAIT_SECONDS), hook.stdout.read(), hook.stderr.read()) == (0, "", "")
     assert "no whole payload" in (machine.home / ".tailbell/faults.log").read_text("utf-8")
 
 

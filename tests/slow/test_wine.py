@@ -12,6 +12,8 @@ from tests.rigs.desktop import start_display
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 
+UV = Path(sys.executable).with_name("uv")
+
 
 def test_the_windows_listener_and_hook(laptop):
     wine = programs.debian("wine", "wine", "wine64")
@@ -31,11 +33,16 @@ def test_the_windows_listener_and_hook(laptop):
     for_windows = ("--python-platform=x86_64-pc-windows-msvc", "--python-version=3.11", "--link-mode=copy")
     target = ("--python", sys.executable, "--target", laptop.home / "venv/Lib/site-packages")
     packages = (source, "psutil", "pytest", "pytest-timeout")
-    subprocess.run(
-        [Path(sys.executable).with_name("uv"), "pip", "install", *for_windows, *target, *packages], check=True
-    )
+    subprocess.run([UV, "pip", "install", *for_windows, *target, *packages], check=True)
+    # What install.py's pip needs, so that nothing under Wine uses the network.
+    wheels = laptop.root / "wheels"
+    download = ("pip", "download", "-q", "--platform=win_amd64", "--python-version=3.11", "--only-binary=:all:")
+    names = [path.name.split("-")[:2] for path in target[-1].glob("*.dist-info") if "tailbell" not in path.name]
+    pins = [f"{name}=={version.removesuffix('.dist')}" for name, version in names]
+    subprocess.run([UV, "tool", "run", *download, "--no-deps", "-d", wheels, "setuptools", *pins], check=True)
+    laptop.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "Z:" + str(wheels).replace("/", "\\")}
 
     tests = f"Z:{source}/tests/slow/on_windows.py"
     report = in_wine("venv/Scripts/python.exe", "-X", "utf8", "-m", "pytest", "--noconftest", "--tb=short", tests)
     print(report)
-    assert "4 passed, 1 skipped" in report
+    assert "5 passed, 1 skipped" in report
