@@ -96,7 +96,6 @@ class Stack:
             await self._bus.close(self.server.unique_name, given)
 
     def _notification(self, banner: Banner, is_quiet: bool) -> Notification:
-        is_prompt = banner.notice.kind in events.PROMPT_KINDS
         actions = [CLICK, self._wording.go_there()]
         for button in banner.buttons:
             actions += [action_of(banner, button), button.label]
@@ -104,10 +103,10 @@ class Stack:
             title=banner.title,
             body=self._as_text(banner.body),
             actions=actions if "actions" in self.server.capabilities else [],
-            urgency=CRITICAL if is_prompt and not is_quiet else NORMAL,  # a critical one breaks through
+            urgency=CRITICAL if banner.stays and not is_quiet else NORMAL,  # a critical one breaks through
             # A daemon without persistence has no list in which an expired banner could still be found.
             timeout=AS_THE_DAEMON_LIKES
-            if "persistence" in self.server.capabilities and not is_prompt
+            if "persistence" in self.server.capabilities and not banner.stays
             else UNTIL_CLOSED,
             desktop_entry=desktop_entry.NAME,
         )

@@ -38,7 +38,7 @@ class Hammerspoon(ClickedThroughPipe):
 
 
 def _arguments(banner: Banner) -> list[str]:
-    is_urgent = banner.notice.kind in events.PROMPT_KINDS or banner.notice.kind == events.ERROR
+    is_urgent = banner.stays or banner.notice.kind == events.ERROR
     return [token(banner.notice), banner.title, banner.body, "urgent" if is_urgent else "normal", str(PIPE)]
 
 

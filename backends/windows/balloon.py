@@ -10,7 +10,6 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
-from tailbell.core import events
 from tailbell.core.errors import UndeliveredError
 from tailbell.core.notices import Notice
 from tailbell.core.outlet import Banner
@@ -75,7 +74,7 @@ class Balloon(WindowsBackend):
             shown.set_exception(error)
             return
         shown.set_result(None)
-        deadline = time.monotonic() + (float("inf") if banner.notice.kind in events.PROMPT_KINDS else _STAY_SECONDS)
+        deadline = time.monotonic() + (float("inf") if banner.stays else _STAY_SECONDS)
         while not end.wait(0.25) and time.monotonic() < deadline:
             _answer_messages()
         tip.remove_notify()

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tailbell.common.files import Changes
-from tailbell.core import events
 from tailbell.core.errors import UndeliveredError
 from tailbell.core.outlet import Banner
 from tailbell.core.settings import Settings
@@ -53,7 +52,7 @@ class Toast(WindowsBackend, Replacing):
         notification = Notification(
             title=banner.title,
             message=banner.body,
-            urgency=Urgency.Critical if banner.notice.kind in events.PROMPT_KINDS else Urgency.Normal,
+            urgency=Urgency.Critical if banner.stays else Urgency.Normal,
             buttons=tuple(Button(button.label, identifier=button.key.encode().hex()) for button in banner.buttons),
             sound=Sound(name=name) if name else None,
             identifier=handle,

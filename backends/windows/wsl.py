@@ -2,7 +2,6 @@
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from tailbell.core import events
 from tailbell.core.outlet import Banner
 from tailbell.desk.screen import sound, tools
 
@@ -42,7 +41,7 @@ class WslToast(Replacing):
         _run(_PROBE)
 
     def show(self, banner: Banner) -> str:
-        toast = Element("toast", duration="long" if banner.notice.kind in events.PROMPT_KINDS else "short")
+        toast = Element("toast", duration="long" if banner.stays else "short")
         binding = SubElement(SubElement(toast, "visual"), "binding", template="ToastGeneric")
         for line in (banner.title, banner.body):
             SubElement(binding, "text").text = line

@@ -3,8 +3,10 @@
 import contextlib
 import http.client
 import json
+import os
 import queue
 import socket
+import sys
 import threading
 import urllib.error
 import urllib.parse
@@ -19,6 +21,7 @@ from . import UnansweredError
 
 _MAX_REPLY_BYTES = 64 * 1024
 _LEEWAY_SECONDS = 2.0  # so that a socket's own timeout, which says more, comes first
+_MACOS_ROOTS = "/etc/ssl/cert.pem"
 _USER_AGENT = f"tailbell/{__version__}"  # Discord refuses urllib's
 
 
@@ -51,9 +54,20 @@ class _KeepStatus(urllib.request.HTTPErrorProcessor):
     https_response = http_response
 
 
+def _find_roots() -> None:
+    """Gives python.org's Python the Mac's certificate authorities, since it comes with none."""
+    if sys.platform == "darwin":
+        import ssl
+
+        own = ssl.get_default_verify_paths()
+        if not (own.cafile or own.capath):
+            os.environ.setdefault("SSL_CERT_FILE", _MACOS_ROOTS)
+
+
 class Web:
     def __init__(self, service: str, settings: Settings, *handlers: urllib.request.BaseHandler) -> None:
         """With `handlers`, which then make the connections, no proxy is used."""
+        _find_roots()
         self._service, self._timeout = service, settings.http_timeout
         proxy = settings.http_proxy
         proxies = {"http": proxy, "https": proxy} if proxy else urllib.request.getproxies_environment()

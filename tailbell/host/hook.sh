@@ -19,6 +19,12 @@ python=
 [ -r "$HOME/.tailbell/python" ] && IFS= read -r python <"$HOME/.tailbell/python"
 for python in "$python" /usr/libexec/platform-python /usr/bin/python3 python3 python; do
     [ -x "$python" ] || command -v "$python" >/dev/null || continue
+    # On a Mac without the developer tools, /usr/bin/python3 only opens a dialog that offers them.
+    case $python in /usr/bin/python3 | python3)
+        command -v xcode-select >/dev/null && [ "$(command -v "$python")" = /usr/bin/python3 ] &&
+            ! xcode-select -p >/dev/null 2>&1 && continue
+        ;;
+    esac
     # `exec` needs no free process, but hands the agent the status of an interpreter that fails or is killed.
     # Linux's own can be relied on, for a hook that ends at once. Otherwise it runs as a child.
     start=command

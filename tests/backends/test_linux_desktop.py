@@ -10,7 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.rigs import screens
+from tailbell.core.notices import Notice
+from tailbell.core.outlet import Banner, Button
+from tests.rigs import programs, screens
 from tests.rigs.desktop import Desktop, start_bus
 from tests.rigs.screens import RemoteScreen, UndeliveredError
 from tests.rigs.waiting import until
@@ -133,14 +135,14 @@ def test_do_not_disturb_keeps_the_banner_for_later_and_all_quiet(laptop, desktop
     desktop.control("set-paused", "true")
     screen = RemoteScreen(laptop)
     screen.show()
-    screen.show(kind="permission")
+    assert screen.call("is_muffled", screen.show(kind="permission"))
     screen.finish()
     assert (desktop.displayed(), desktop.control("count", "waiting")) == (0, "2")
     assert (played(centre), centre.notes("spoken")) == ([], [])
 
     laptop.configure(voice=1, respect_focus=0)
     screen = RemoteScreen(laptop)
-    screen.show()
+    assert not screen.call("is_muffled", screen.show())
     screen.finish()
     assert (played(centre), len(centre.notes("spoken"))) == ([("pw-play", "complete.oga")], 1)
     desktop.control("set-paused", "false")
@@ -212,6 +214,34 @@ def start_daemon_stand_in(machine, centre):
     start_bus(machine)
     machine.start(sys.executable, Path(screens.__file__).with_name("stand_ins") / "daemon.py")
     until(lambda: centre.has("daemon runs"))
+
+
+def test_no_banner_expires_where_the_daemon_keeps_none_and_the_desktop_entry_is_valid(laptop, desktop):
+    screens.set_up_backends(laptop)
+    entry = laptop.home / ".local/share/applications/io.github.tailbell.desktop"
+    validated = laptop.execute(programs.debian("desktop-file-validate", "desktop-file-utils"), entry)
+    assert (validated.returncode, validated.stdout) == (0, "")
+    assert Path(entry.read_text().partition("Icon=")[2].splitlines()[0]).is_file()
+
+    desktop.stop_daemon()
+    (laptop.root / "dunstrc").write_text("[urgency_normal]\ntimeout = 10\n")
+    desktop.start_daemon()
+    RemoteScreen(laptop).show(kind="done")
+    assert (until(lambda: desktop.given("timeout")), desktop.given("desktop_entry")) == (["0"], [entry.stem])
+
+
+def test_a_press_counts_only_when_the_daemon_reports_it(laptop, desktop):
+    from tailbell_backends.linux.stack import action_of
+
+    screen = RemoteScreen(laptop)
+    number = screen.show(id="asked", buttons={"yes": "Allow", "no": "Deny"}).split()[-1]
+    action = action_of(Banner(Notice(id="asked"), "", ""), Button("yes", "Allow"))
+    signal_ = ("/org/freedesktop/Notifications", "org.freedesktop.Notifications.ActionInvoked")
+    assert (
+        laptop.execute("dbus-send", "--type=signal", *signal_, f"uint32:{number}", f"string:{action}").returncode == 0
+    )
+    desktop.press("Deny")
+    assert until(lambda: screen.presses) == [("asked", "no")]
 
 
 def test_markup_is_drawn_as_text(installed, desktop):

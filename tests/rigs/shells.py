@@ -1,4 +1,4 @@
-"""Real desktops other than dunst's, each with its own notification daemon: GNOME Shell, Xfce's, and mako under sway."""
+"""Real desktops other than dunst's, each with its own notification daemon: GNOME, KDE, Xfce, and mako under sway."""
 
 import os
 import re
@@ -86,7 +86,7 @@ class Gnome(Shell):
 
 
 class Xfce(Shell):
-    contrast = ("-colorspace", "Gray")
+    contrast = ("-colorspace", "Gray", "-threshold", "55%")
 
     def start(self):
         programs.debian("xfce4-notifyd-config", "xfce4-notifyd", "xfconf")
@@ -99,6 +99,21 @@ class Xfce(Shell):
     def set_quiet(self, word):
         setting = ("-c", "xfce4-notifyd", "-p", "/do-not-disturb", "--create", "-t", "bool")
         assert self.machine.execute("xfconf-query", *setting, "-s", word).returncode == 0
+
+
+class Plasma(Shell):
+    contrast = Xfce.contrast
+
+    def start(self):
+        shell = programs.debian("plasmashell", "plasma-workspace", "plasma-desktop", "kwin-x11")
+        machine = self.machine
+        start_display(machine, "1100x1100")
+        session = {"XDG_CURRENT_DESKTOP": "KDE", "KDE_FULL_SESSION": "true", "PATH": programs.SYSTEM_PATH}
+        session |= {"QT_QUICK_BACKEND": "software", "KWIN_COMPOSE": "N"}
+        session["DBUS_SYSTEM_BUS_ADDRESS"] = machine.env["DBUS_SESSION_BUS_ADDRESS"]  # never this machine's own
+        activities = next(Path("/usr/lib").glob("*/libexec/kactivitymanagerd"))
+        for program in (programs.debian("kwin_x11", "kwin-x11"), activities, shell):
+            machine.start(program, env=session, stdout=subprocess.DEVNULL, **_QUIET)
 
 
 class Mako(Shell):

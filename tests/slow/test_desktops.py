@@ -1,4 +1,4 @@
-"""Real GNOME Shell, xfce4-notifyd and mako. What is on the screen is read from pictures of it."""
+"""Real GNOME Shell, KDE Plasma, xfce4-notifyd and mako. What is on the screen is read from pictures of it."""
 
 import json
 
@@ -6,7 +6,7 @@ import pytest
 
 from tests.rigs import programs, screens
 from tests.rigs.screens import RemoteScreen
-from tests.rigs.shells import Gnome, Mako, Xfce
+from tests.rigs.shells import Gnome, Mako, Plasma, Xfce
 from tests.rigs.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
@@ -23,7 +23,7 @@ def listen(machine):
     return centre
 
 
-@pytest.mark.parametrize("kind", [Gnome, Xfce, Mako])
+@pytest.mark.parametrize("kind", [Gnome, Plasma, Xfce, Mako])
 def test_each_new_banner_is_seen_and_heard_and_every_prompt_stays_in_view(installed, kind):
     shell, sessions = kind(installed), {}
     centre = listen(installed)
@@ -48,7 +48,7 @@ def test_each_new_banner_is_seen_and_heard_and_every_prompt_stays_in_view(instal
     until(lambda: not any("permission" in each or "waiting" in each for each in shell.held()), what=shell.held)
 
 
-@pytest.mark.parametrize("kind", [Gnome, Xfce])
+@pytest.mark.parametrize("kind", [Gnome, Plasma, Xfce])
 def test_a_redraw_a_press_and_a_click(laptop, kind):
     shell, screen = kind(laptop), RemoteScreen(laptop)
     handle = screen.show("heron: asks", "make", id="asked", kind="permission", buttons={"y1": "Allow", "n1": "Deny"})
@@ -63,7 +63,7 @@ def test_a_redraw_a_press_and_a_click(laptop, kind):
     until(lambda: not shell.held(), what=shell.held)
 
     screen.show("egret: asks", "make", id="clicked", kind="question")
-    target = "egret" if kind is Gnome else "there"  # Xfce draws a button, "Go there"
+    target = "there" if kind is Xfce else "egret"  # Xfce draws a button, "Go there"
     shell.xdotool("mousemove", *shell.shows(target)[target], "sleep", 1, "click", 1)
     assert until(lambda: screen.clicks) == ["clicked"]
 

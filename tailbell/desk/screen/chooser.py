@@ -1,7 +1,7 @@
 """The person's screen: the first backend that delivers."""
 
+import copy
 import logging
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -62,9 +62,8 @@ class Screen(Outlet):
         on_click: Callable[[str], None] = lambda notice_id: None,
         on_press: Callable[[str, str], None] = lambda notice_id, key: None,
     ) -> None:
-        """`on_click` gets the notice's id, and `on_press` that and the button's key, each in a thread of its own."""
+        """`on_click` gets the notice's id, and `on_press` that and the button's key. Any thread may call them."""
         self._settings, self._on_click, self._on_press = settings, on_click, on_press
-        self.shortfall = ""  # why the last banner came from a lesser backend, if it did
         self._known = entry_points(group=_GROUP)
         self._backends: dict[str, Backend] = {}
         self._hangs: dict[str, tuple[float, str]] = {}  # when, and in what words
@@ -125,7 +124,8 @@ class Screen(Outlet):
 
     def redraw(self, handle: str, banner: Banner) -> str:
         name, _, own_handle = handle.partition(" ")
-        silent = Banner(banner.notice.but(silent=True), banner.title, banner.body, banner.buttons)
+        silent = copy.copy(banner)
+        silent.notice = banner.notice.but(silent=True)
         with self.using(name) as backend:
             return f"{name} {backend.redraw(own_handle, _fitted(silent, backend))}"
 
@@ -134,6 +134,11 @@ class Screen(Outlet):
         with suppress(UndeliveredError), self.using(name) as backend:
             return backend.doubt(own_handle)
         return ""
+
+    def is_muffled(self, handle: str) -> bool:
+        with suppress(UndeliveredError), self.using(handle.partition(" ")[0]) as backend:
+            return not backend.may_be_heard()
+        return False
 
     def has_lost(self, handle: str) -> bool:
         name, _, own_handle = handle.partition(" ")
@@ -161,8 +166,8 @@ class Screen(Outlet):
             raise UndeliveredError(f"no such backend. Set TAILBELL_RENDERER to auto or one of: {self._choices()}")
         try:
             if name not in self._backends:
-                self._backends[name] = self._known[name].load()(self._settings, _in_a_thread(self._on_click))
-                self._backends[name].on_press = _in_a_thread(self._on_press)
+                self._backends[name] = self._known[name].load()(self._settings, self._on_click)
+                self._backends[name].on_press = self._on_press
             yield self._backends[name]
         except HungError as error:
             self._hangs[name] = (time.monotonic(), str(error))
@@ -192,13 +197,9 @@ class Screen(Outlet):
 def _fitted(banner: Banner, backend: Backend) -> Banner:
     """The banner without its buttons, unless the backend can draw them all: a part of a choice would mislead."""
     if banner.buttons and len(banner.buttons) > backend.max_buttons():
-        return Banner(banner.notice, banner.title, banner.body)
+        banner = copy.copy(banner)
+        banner.buttons = ()
     return banner
-
-
-def _in_a_thread(function: Callable[..., None]) -> Callable[..., None]:
-    """Wraps a handler of clicks, since raising a window is slow and the backend's thread also draws."""
-    return lambda *arguments: threading.Thread(target=function, args=arguments, daemon=True).start()
 
 
 def _in_words(reasons: dict[str, str]) -> str:
