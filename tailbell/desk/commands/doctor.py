@@ -5,10 +5,11 @@ import shlex
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from ...common import home, mute
 from ...core.errors import TailbellError
+from ...core.notices import Notice
 from ...core.records import from_json
 from ...core.settings import Settings
 from ...core.wording import plain
@@ -16,7 +17,7 @@ from ...host import board
 from ...host.commands import doctor as host_doctor
 from ...host.doctor import findings
 from ...host.doctor import trial as host_trial
-from ...host.doctor.findings import Finding, broken, note, ok, timed
+from ...host.doctor.findings import Finding, broken, note, ok
 from .. import paths
 from ..focus.attention import Attention
 from ..listener import database, trial
@@ -27,7 +28,7 @@ from ..remote import deploy, hosts, reach
 from ..remote.hosts import Host
 from ..remote.route import NoSessionError
 from ..remote.ssh import routes
-from ..screen.chooser import Screen
+from ..screen import checkup
 from ..transport import DOWN, LOCAL, SHARED
 
 __doc__, configure = host_doctor.__doc__, host_doctor.configure
@@ -41,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         found.append(_await_banner(notice.id, notice.time))
     elif notice:
         host_trial.retract(notice)
-        found.append(timed("test screen", "shown, with no listener,", lambda: trial.show_directly(notice, settings)))
+        found.append(_show_directly(notice, settings))
 
     links = {link.name: link for link in state.links}
     linked = [name for name, link in links.items() if link.over_ssh and (link.state != DOWN or link.fix)]
@@ -78,12 +79,7 @@ def _check_desk(settings: Settings) -> Iterator[Finding]:
     else:
         yield ok("login service", "the listener starts at login")
     try:
-        with closing(Screen(settings, on_click=lambda _: None)) as screen:
-            if reason := screen.check():
-                yield broken("backend", reason)
-            else:
-                for name, passed_over in screen.reasons().items():
-                    yield note("backend", f"not {name}: {passed_over}") if passed_over else ok("backend", name)
+        yield from checkup.examine(settings)
     except TailbellError as error:
         yield broken("backend", str(error))
     if advice := Attention().check():
@@ -141,6 +137,14 @@ def _explain_failure(alias: str, host: Host, error: TailbellError) -> Finding:
     if isinstance(error, NoSessionError) and error.cause == "failed":
         return note("via", f"not running, or not reached: {error}")
     return broken("via", str(error))
+
+
+def _show_directly(notice: Notice, settings: Settings) -> Finding:
+    try:
+        doubt = trial.show_directly(notice, settings)
+    except TailbellError as error:
+        return broken("test screen", str(error))
+    return note("test screen", f"sent, but {doubt}") if doubt else ok("test screen", "shown, with no listener")
 
 
 def _await_banner(notice_id: str, sent_at: float, link: str | None = None) -> Finding:

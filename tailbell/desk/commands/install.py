@@ -34,6 +34,7 @@ from ..remote import deploy, hosts, reach, via
 from ..remote.hosts import Host
 from ..remote.route import NoSessionError, Route
 from ..remote.ssh import routes
+from ..screen import checkup
 
 _NO_LISTENER = "No listener runs on this machine yet. Start one with: tailbell install"
 
@@ -70,7 +71,8 @@ def _install_here(arguments: argparse.Namespace, settings: Settings) -> bool:
     if _wants_a_ring(arguments, settings):
         with _explaining_a_failed_ring():
             if (starts_listener or lock.is_listening()) and trial.await_listener_start():
-                print("A test notification", _await_banner(host_install.welcome()))
+                notice = host_install.welcome()
+                results.append(checkup.follow_up(notice, trial.await_listener(notice.id).reason, settings))
             else:
                 trial.show_directly(host_install.welcome_and_retract(), settings)
                 print("No listener runs yet. To see banners, run: tailbell listen")

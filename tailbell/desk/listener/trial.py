@@ -17,10 +17,10 @@ _DEADLINE_SECONDS = 20.0  # time for two backends to hang before the third deliv
 _RETRY_SECONDS = 4.0  # time for the router to try once more
 
 
-def show_directly(notice: Notice, settings: Settings) -> None:
-    """Shows a notice when no listener runs."""
+def show_directly(notice: Notice, settings: Settings) -> str:
+    """Shows a notice when no listener runs. Returns why the backend cannot tell whether it drew, if so."""
     with closing(Screen(settings, on_click=lambda _: None)) as screen:
-        screen.show(Wording(settings).banner(notice))
+        return screen.doubt(screen.show(Wording(settings).banner(notice)))
 
 
 def await_listener(notice_id: str, link: str | None = None) -> Fate:

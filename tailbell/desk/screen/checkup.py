@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from ...core.errors import UndeliveredError
+from ...core.notices import Notice
 from ...core.outlet import Banner
 from ...core.settings import Settings
+from ...core.wording import Wording
 from ...host.doctor.findings import Finding, broken, note, ok
 from .chooser import Screen
 
@@ -34,7 +36,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
             yield from (note("backend", advice) for advice in backend.advice())
 
 
-def follow_up(banner: Banner, doubt: str, settings: Settings) -> bool:
+def follow_up(notice: Notice, doubt: str, settings: Settings) -> bool:
     """Reports on the test banner, and asks a person at a terminal about one in doubt. False if they saw none."""
     if doubt:
         print(f"A test notification was sent, but is unconfirmed: {doubt}.")
@@ -46,7 +48,7 @@ def follow_up(banner: Banner, doubt: str, settings: Settings) -> bool:
         elif not (sys.stdin and sys.stdin.isatty()):
             _print_remedies(screen)
         else:
-            return _is_seen_in_the_end(banner, screen)
+            return _is_seen_in_the_end(Wording(settings).banner(notice), screen)
     return True
 
 

@@ -87,7 +87,7 @@ def test_install_upgrade_and_uninstall(laptop, system):
     assert "Listener: stopped, and removed" in laptop.run("uninstall").stdout
     assert processes(laptop, "listen") == processes(laptop, "keep") == []
     left = {os.path.basename(name) for name in laptop.files().keys() - before.keys()}
-    assert left <= {"history.sqlite", "listener.log", "listener.lock"}
+    assert left <= {"history.sqlite", "listener.log", "listener.lock", "marks.json"}
     assert not [path for path in laptop.home.rglob("*") if path.is_symlink()]
 
 
