@@ -184,10 +184,14 @@ class Soak:
             self.work()
 
     def hit_process_limit(self):
-        """Hooks can start neither a worker nor a thread."""
+        """Hooks can start no process and no thread. They run the system's Python, as `install` chooses."""
+        chosen = self.host.home / ".tailbell/python"
+        faked = chosen.read_text()
+        chosen.write_text(programs.debian("python3") + "\n")
         self.limit = (programs.debian("prlimit", "util-linux"), "--nproc=1")
         self.work()
         self.limit = ()
+        chosen.write_text(faked)
 
     FAULTS = (
         rename_nodes,
