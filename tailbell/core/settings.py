@@ -145,6 +145,7 @@ class Settings:
     channels = _setting(_channels, "", "Where else to ring: " + ", ".join(CHANNELS))
     phone_kinds = _setting(_kinds, "done,question,permission,error,info", "What rings on a phone or in a chat")
     phone_delay = _setting(_duration_or_off, "0", "How long a notice must stand before it goes to a phone or chat")
+    job_watch = _setting(_flag, "1", "While jobs are open and a channel is set, a process on the host asks Slurm")
     ntfy_topic = _setting(str, "", "The ntfy topic; whoever knows it can read it", secret=True)
     ntfy_server = _setting(str, "https://ntfy.sh", "The ntfy server")
     ntfy_token = _setting(str, "", "An ntfy access token", secret=True)

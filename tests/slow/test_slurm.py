@@ -3,6 +3,7 @@
 The follower's environment has neither Slurm's PATH nor SLURM_CONF.
 """
 
+import itertools
 import json
 import shlex
 import sys
@@ -141,15 +142,54 @@ while True:
 """
 
 
+def start_chat(host, *enter):
+    """Starts a stand-in for Slack on the cluster. Returns a function that gives its settings, and what it got."""
+    host.start(*enter, sys.executable, "-c", _CHAT, programs.ROOT)
+    until((host.home / "chat").exists, 60)
+    return lambda: json.loads((host.home / "chat").read_text())
+
+
+def test_ends_are_pushed_while_the_laptop_is_shut(cluster):
+    host, chat = cluster.host, start_chat(cluster.host)
+    host.configure(**chat()["settings"])
+    # Each of sacct's calls is noted, with its time.
+    host.script("sacct", '#!/bin/sh\n/bin/date +%s >>"$HOME/calls"\nexec /usr/bin/sacct "$@"\n')
+    cluster.slurm.env["PATH"] = f"{host.bin}:{cluster.slurm.env['PATH']}"
+
+    def pushed():
+        return [message.partition("\n")[0].partition(" in ")[0] for message in chat()["got"]]
+
+    def watches():
+        return host.running("job_watch.watch")
+
+    pending = cluster.submit("pending", "true", "--hold")
+    last = cluster.submit("last", "sleep 600")
+    cluster.submit("typo", "exit 3")
+    (first_watch,) = watches()
+    until(lambda: pushed() == ["home: typo failed"], A_MINUTE_OR_SO, pushed)
+
+    first_watch.kill()  # as a site does at a logout
+    until(lambda: not watches())
+    cluster.slurm.ask("scancel", pending)
+    listener = cluster.listen()  # the next link makes up for it, from an environment that knows no Slurm
+    until(watches)
+    until(lambda: "home: pending was cancelled" in pushed(), A_MINUTE_OR_SO, pushed)
+    listener.shown(title="home: pending was cancelled")
+    listener.stop()
+    until(lambda: not host.running("follower"), 60)
+
+    cluster.slurm.ask("scancel", last)
+    until(lambda: len(pushed()) == 3 and not watches(), A_MINUTE_OR_SO, pushed)
+    assert pushed() == ["home: typo failed", "home: pending was cancelled", "home: last was cancelled"]
+    calls = list(map(int, (host.home / "calls").read_text().split()))
+    assert min(later - earlier for earlier, later in itertools.pairwise(calls)) >= 55, calls
+    assert len(cluster.ends()) == 3
+    assert host.faults() == []
+
+
 def test_claude_as_a_jobs_last_line_rings_and_pushes(cluster):
     host, claude = cluster.host, Claude(cluster.host)
-    # Outside the job, in the network namespace that the agent is to join.
-    host.start(*claude.model.enter, sys.executable, "-c", _CHAT, programs.ROOT)
-    until((host.home / "chat").exists, 60)
-
-    def chat():
-        return json.loads((host.home / "chat").read_text())
-
+    chat = start_chat(host, *claude.model.enter)  # outside the job, in the network namespace that the agent joins
     host.configure(min_seconds=0, **chat()["settings"])
     listener = cluster.listen()
     last_line = shlex.join(map(str, claude.command("-p", "RUN:plain")))

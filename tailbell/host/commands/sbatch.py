@@ -16,7 +16,7 @@ import sys
 import threading
 
 from ...common import fault_log
-from ..jobs import foreground, open_jobs
+from ..jobs import foreground, job_watch, open_jobs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,6 +76,7 @@ def _relay(lines: "Iterable[bytes]", is_quiet: bool) -> None:
 def _follow(job_id: str, cluster: str) -> None:
     try:
         open_jobs.submitted(job_id, cluster)
+        job_watch.start_missing()
     except Exception as error:
         fault_log.note("sbatch", error)
         print(f"tailbell: job {job_id} is submitted, but may not ring: {fault_log.describe(error)}", file=sys.stderr)

@@ -12,7 +12,8 @@ from ...core.events import Event
 from ...core.records import from_json, to_json
 from ...core.wording import SLURM
 from ..workers import start
-from . import FOLDER, file_names, scripts
+from . import FOLDER, INTERVAL_SECONDS, cluster_of, file_names, key_of, scripts
+from .lease import Lease
 from .slurm import NoAccountingError, Site, Task
 
 TYPE_CHECKING = False
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _PERSON_WAITS_SECONDS = 5.0
 _FOLLOWER_WAITS_SECONDS = 30.0
+_TURN_WORTH_WAITING_SECONDS = 5.0  # or one who asks each minute would miss every other turn by a hair
 _JOBS_PER_CALL = 5000  # their ids make one argument
 _GIVE_UP_SECONDS = 60 * 24 * 3600
 _COMPLETED, _CANCELLED, _UNKNOWN = "job_completed", "job_cancelled", "job_unknown"
@@ -47,8 +49,8 @@ class Entry:
         home.replace(f"{FOLDER}/{self.name}", to_json({"job": self.job, "site": self.site}).encode())
 
     def claim(self) -> bool:
-        """Of several followers, one succeeds. If that one is killed, the file is still there for the next look."""
-        name = f"{_key_of(self.name)}.{home.new_id()}.json"
+        """Renames the file, at which only one of several succeeds. If that one is killed, the next look finds it."""
+        name = f"{key_of(self.name)}.{home.new_id()}.json"
         try:
             os.rename(f"{FOLDER}/{self.name}", f"{FOLDER}/{name}")
         except FileNotFoundError:
@@ -57,7 +59,7 @@ class Entry:
         return True
 
     def ring(self, tasks: "dict[str, Task]", missing: str = _UNKNOWN) -> None:
-        """`missing` is the end of those tasks that Slurm no longer lists."""
+        """Tells the job's end, once. `missing` is the end of those tasks that Slurm no longer lists."""
         if self.claim():
             start.publish(_end(self.job, tasks, missing), home.settings(), may_wait=False)
             bare_os.remove(f"{FOLDER}/{self.name}")
@@ -76,7 +78,7 @@ def watch(job_ids: "list[str]", cluster: str) -> "Iterator[tuple[str, bool | Tai
     site = Site.here(cluster, _FOLLOWER_WAITS_SECONDS)
     for asked in _per_call(job_ids):
         answer = _Answer(site, asked)
-        followed = {_key_of(name): name for name in file_names()}
+        followed = {key_of(name): name for name in file_names()}
         for job_id in asked:
             tasks, name = answer.tasks(job_id), followed.get(_key(job_id, site))
             if not tasks:
@@ -90,10 +92,6 @@ def watch(job_ids: "list[str]", cluster: str) -> "Iterator[tuple[str, bool | Tai
 
 def _key(job_id: str, site: Site) -> str:
     return f"{job_id}@{home.file_name(site.cluster or 'slurm').replace('.', '_')}"
-
-
-def _key_of(file_name: str) -> str:
-    return file_name.partition(".")[0]
 
 
 def _per_call(jobs: "list[T]") -> "Iterator[list[T]]":
@@ -110,20 +108,52 @@ def _follow(job_id: str, site: Site, tasks: "dict[str, Task]") -> Entry:
     return entry
 
 
-def look() -> None:
-    """Asks Slurm about all open jobs, and rings those that have ended. A follower has this run once a minute."""
-    try:
-        batches = collections.defaultdict(list)
-        for entry in filter(None, map(_load, file_names())):
-            # Shells differ in their PATH, and still reach the same cluster.
-            variables = {name: value for name, value in entry.site.variables.items() if name.startswith("SLURM")}
-            batches[to_json(entry.site.but(variables=variables))].append(entry)
-        for entries in batches.values():
-            entries.sort(key=lambda entry: -entry.job.time)
-            for asked in _per_call(entries):
-                _settle(asked)
-    except Exception as error:
-        _note(error)
+def turn(cluster: str) -> Lease:
+    """Returns the right to ask a cluster's Slurm, which comes once a minute for all followers and watches."""
+    return Lease("turn@" + cluster, INTERVAL_SECONDS)
+
+
+def look_in_turn() -> None:
+    """Looks at the jobs of each cluster that nobody else has asked in the last minute."""
+    for cluster in sorted(set(map(cluster_of, file_names()))):
+        try:
+            held = turn(cluster).take_within(_TURN_WORTH_WAITING_SECONDS)
+            if held and not look(cluster):
+                bare_os.remove(held)  # another node may fare better, and must not be kept from trying
+        except Exception as error:
+            _note(error)
+
+
+def look(cluster: str = "") -> bool:
+    """Asks Slurm about the open jobs, of one cluster or of all, and rings those that have ended.
+
+    Returns whether it told of every one.
+    """
+    batches = collections.defaultdict(list)
+    for entry in _entries(cluster):
+        # Shells differ in their PATH, and still reach the same cluster.
+        variables = {name: value for name, value in entry.site.variables.items() if name.startswith("SLURM")}
+        batches[to_json(entry.site.but(variables=variables))].append(entry)
+    answered: "list[bool]" = []
+    for entries in batches.values():
+        entries.sort(key=lambda entry: -entry.job.time)
+        answered += map(_settle, _per_call(entries))
+    return all(answered)
+
+
+def is_within_reach(cluster: str) -> bool:
+    """Returns False if this node lacks Slurm's commands, or belongs to another cluster that shares the home."""
+    entry = next(_entries(cluster), None)
+    if not entry:
+        return True
+    site = entry.site
+    if not os.path.exists(site.squeue or site.sacct):
+        return False
+    return site.is_elsewhere or site.own_cluster(_FOLLOWER_WAITS_SECONDS) in ("", site.cluster) or not site.cluster
+
+
+def _entries(cluster: str) -> "Iterator[Entry]":
+    return filter(None, (_load(name) for name in file_names() if cluster in ("", cluster_of(name))))
 
 
 def _load(name: str) -> "Entry | None":
@@ -132,7 +162,8 @@ def _load(name: str) -> "Entry | None":
     return Entry(name, Job.read(job), Site.read(site)) if isinstance(job, dict) and isinstance(site, dict) else None
 
 
-def _settle(entries: "list[Entry]") -> None:
+def _settle(entries: "list[Entry]") -> bool:
+    """Rings those of the jobs that have ended. Returns whether Slurm told of them all."""
     answer = _Answer(entries[0].site, [entry.job.job_id for entry in entries])
     if answer.error:
         _note(answer.error)
@@ -150,6 +181,7 @@ def _settle(entries: "list[Entry]") -> None:
         elif not answer.is_accounted and ends != job.ends and entry.claim():
             job.ends = ends
             entry.save()
+    return answer.is_whole or all(answer.tasks(entry.job.job_id) for entry in entries)
 
 
 class _Answer:
@@ -177,7 +209,10 @@ class _Answer:
                 self.error = error
 
     def tasks(self, job_id: str) -> "dict[str, Task]":
-        """The database lags: it may show an end though the job was requeued, or lack an array's last tasks."""
+        """Returns a job's tasks, and believes the controller about those that go on.
+
+        The database lags: it may show an end though the job was requeued, or lack an array's last tasks.
+        """
         queued = self._queued.get(job_id, {})
         going_on = {task_id: task for task_id, task in queued.items() if not task.end}
         return {**queued, **self._accounted.get(job_id, {}), **going_on}
@@ -209,6 +244,6 @@ def _end(job: Job, tasks: "dict[str, Task]", missing: str) -> Event:
 
 
 def _note(error: Exception) -> None:
-    """Once an hour, or it would crowd everything else out of the log."""
+    """Logs a failure at most once an hour, or it would crowd everything else out of the log."""
     if fault_log.describe(error) not in (fault.message for fault in fault_log.since(time.time() - 3600)):
         fault_log.note("jobs", error)

@@ -9,15 +9,11 @@ from ...common import fault_log
 from ...core import events
 from ...core.errors import TailbellError
 from ...core.events import Event
-from . import file_names
+from . import FIRST_LOOK_SECONDS, INTERVAL_SECONDS, LOOK_DEADLINE_SECONDS, file_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subprocess import Popen
-
-_INTERVAL_SECONDS = 60.0
-_FIRST_LOOK_SECONDS = 10.0  # a job with a typo in it has failed by then
-_DEADLINE_SECONDS = 600.0
 
 
 class JobPoller:
@@ -27,19 +23,19 @@ class JobPoller:
         self._asking: "Popen[bytes] | None" = None
 
     def feed(self, event: Event) -> None:
-        """Sees every event of the journal."""
+        """Takes each event of the journal, so as to ask soon after a submission."""
         if event.type == events.SUBMITTED:
-            soon = max(time.monotonic() + _FIRST_LOOK_SECONDS, self._asked_at + _INTERVAL_SECONDS)
+            soon = max(time.monotonic() + FIRST_LOOK_SECONDS, self._asked_at + INTERVAL_SECONDS)
             self._due = min(self._due, soon)
 
     def ask_if_due(self) -> None:
-        """Called ten times a second; never blocks."""
+        """Starts a look if one is due. It is called ten times a second, and never blocks."""
         now = time.monotonic()
         if self._asking and self._asking.poll() is None:
-            if now - self._asked_at > _DEADLINE_SECONDS:
+            if now - self._asked_at > LOOK_DEADLINE_SECONDS:
                 self._asking.kill()
         elif now >= self._due:
-            self._due = now + _INTERVAL_SECONDS
+            self._due = now + INTERVAL_SECONDS
             try:
                 if file_names():
                     self._asked_at, self._asking = now, _ask()
@@ -49,6 +45,7 @@ class JobPoller:
 
 def _ask() -> "Popen[bytes]":
     from ...common import programs, pythons  # most followers never need these
-    from . import open_jobs
+    from . import job_watch, open_jobs
 
-    return programs.start(*pythons.command(open_jobs.look), cwd="/")
+    job_watch.start_missing()
+    return programs.start(*pythons.command(open_jobs.look_in_turn), cwd="/")

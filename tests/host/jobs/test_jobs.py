@@ -3,10 +3,8 @@
 tests/slow/test_slurm.py has the real one.
 """
 
-import json
 import shutil
 import subprocess
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -17,60 +15,14 @@ from tailbell.core.notices import Notice
 from tailbell.core.settings import Settings
 from tailbell.core.wording import Wording
 from tailbell.host.jobs import poller
+from tests.rigs.scripted_slurm import LOOK, NO_ACCOUNTING, ScriptedSlurm
 from tests.rigs.services import Slack
 from tests.rigs.waiting import until
-
-_STAND_IN = """#!/bin/sh
-echo "$*" >>"$SLURM_CONF/{name}.calls"
-. "$SLURM_CONF/{name}.answer"
-"""
-_LOOK = (sys.executable, "-c", "from tailbell.host.jobs import open_jobs; open_jobs.look()")
-NO_ACCOUNTING = "echo 'Slurm accounting storage is disabled' >&2; exit 1"
-
-
-class StandIn:
-    """Only the user's shell has its commands on PATH, and the variable that they need."""
-
-    def __init__(self, machine):
-        self.machine, self.folder = machine, machine.root / "slurm"
-        self.folder.mkdir()
-        self.env = {"PATH": f"{self.folder}:{machine.bin}", "SLURM_CONF": str(self.folder)}
-        for name in ("sbatch", "sacct", "squeue", "scontrol"):
-            (self.folder / name).write_text(_STAND_IN.format(name=name))
-            (self.folder / name).chmod(0o755)
-            self.does(name, ":")
-        self.says("scontrol", "ClusterName             = kestrel")
-
-    def does(self, name, script):
-        (self.folder / f"{name}.answer").write_text(script)
-
-    def says(self, name, *lines):
-        self.does(name, "cat <<'END'\n" + "".join(line + "\n" for line in lines) + "END\n")
-
-    def calls(self, name):
-        log = self.folder / f"{name}.calls"
-        return log.read_text().splitlines() if log.exists() else []
-
-    def run(self, *arguments, **options):
-        return self.machine.run(*arguments, env=self.env, **options)
-
-    def submit(self, job_id="7", tasks="", name="train"):
-        self.says("sbatch", f"Submitted batch job {job_id}")
-        self.says("squeue", f"{job_id}{tasks}|{job_id}|PENDING|0:00||{name}")
-        assert self.run("sbatch", "train.sh").stdout == f"Submitted batch job {job_id}\n"
-        self.says("squeue")
-
-    def look(self):
-        """What a follower has done once a minute. Returns the ends that have been told so far."""
-        assert self.machine.execute(*_LOOK).returncode == 0
-        lines = [line for path in self.machine.home.glob(".tailbell/journal/v1/*") for line in path.open()]
-        told = [each for each in map(json.loads, filter(str.strip, lines)) if each["type"] == events.TOLD]
-        return [(each["kind"], each.get("reason", "")) for each in told]
 
 
 @pytest.fixture
 def slurm(laptop):
-    return StandIn(laptop)
+    return ScriptedSlurm(laptop)
 
 
 def test_one_call_rings_every_end_even_after_the_journal_has_forgotten_the_jobs(laptop, slurm):
@@ -104,7 +56,7 @@ def test_one_call_rings_every_end_even_after_the_journal_has_forgotten_the_jobs(
 def test_several_followers_tell_an_end_once(laptop, slurm):
     slurm.submit()
     slurm.does("sacct", 'until [ -e "$HOME/go" ]; do sleep 0.05; done; echo "7|7|COMPLETED|00:00:01|0:0|train"')
-    followers = [laptop.start(*_LOOK) for _ in range(3)]
+    followers = [laptop.start(*LOOK) for _ in range(3)]
     until(lambda: len(slurm.calls("sacct")) == 3)
     laptop.write("go", "")
     assert [each.wait(30) for each in followers] == [0, 0, 0]
@@ -115,11 +67,11 @@ def test_several_followers_tell_an_end_once(laptop, slurm):
 def test_an_end_is_pushed_by_a_follower_on_another_node(laptop, slurm, request):
     chat = Slack()
     request.addfinalizer(chat.close)
-    laptop.configure(**chat.settings)
+    laptop.configure(job_watch=0, **chat.settings)
     slurm.submit()
     slurm.says("sacct", "7|7|TIMEOUT|00:01:00|0:0|train")
-    elsewhere = "from tailbell.common import bare_os; bare_os.hostname = lambda: 'login2'; " + _LOOK[-1]
-    laptop.execute(*_LOOK[:-1], elsewhere)
+    elsewhere = "from tailbell.common import bare_os; bare_os.hostname = lambda: 'login2'; " + LOOK[-1]
+    laptop.execute(*LOOK[:-1], elsewhere)
     assert chat.received("train timed out")
 
 
