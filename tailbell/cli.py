@@ -22,7 +22,7 @@ COMMANDS = {
     "run": "run a command, and ring when it ends",
     "sbatch": "submit a Slurm job, and ring when it ends",
     "watch": "ring when a Slurm job ends",
-    "phone": "set up pushes to a phone through ntfy",
+    "phone": "set up pushes to a phone, through ntfy or Telegram",
     "register": "add the hook for approving from the phone",
     "config": "show each setting and where it came from",
     "completion": "print a shell's completion script",

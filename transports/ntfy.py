@@ -137,10 +137,10 @@ class _Board:
     def after(self, messages: list[dict[str, Any]], after_gap: bool) -> Snapshot:
         for message in messages:
             sequence = str(message.get("sequence_id") or message.get("id"))
-            if message.get("event") in ("message_clear", "message_delete"):
-                self._notices.pop(sequence, None)
-            elif notice := tags.decode(message):
+            if notice := tags.decode(message):
                 self._notices[sequence] = notice
+            else:  # a clear, or a note in its place
+                self._notices.pop(sequence, None)
         now = Notice.read(messages[-1]).time
         # A session has one banner, even if the clear for its last was lost.
         latest = {(each.host, each.label, each.project, each.session): key for key, each in self._notices.items()}

@@ -12,7 +12,7 @@ from ..core.outlet import Banner, Outlet
 from ..core.settings import CHANNELS, Settings
 from ..core.wording import Wording, tag
 
-THIRD_PARTIES = ("ntfy", "slack", "discord", "feishu")
+THIRD_PARTIES = ("ntfy", "telegram", "slack", "discord", "feishu")
 # All that a third party may learn, besides the session's tag. docs/privacy.md lists the same.
 _SHARED = ("id", "kind", "project", "agent", "label", "host", "seconds", "reason", "running", "guess", "silent", "text")
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 PREFIX = "TAILBELL_"
-CHANNELS = ("terminal", "tmux", "ntfy", "slack", "discord", "feishu")
+CHANNELS = ("terminal", "tmux", "ntfy", "telegram", "slack", "discord", "feishu")
 TEMPLATE_FIELDS = ("title", "body", "kind", "project", "agent", "host", "tag", "duration", "tool", "preview")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off", "none")
@@ -149,8 +149,12 @@ class Settings:
     ntfy_topic = _setting(str, "", "The ntfy topic; whoever knows it can read it", secret=True)
     ntfy_server = _setting(str, "https://ntfy.sh", "The ntfy server")
     ntfy_token = _setting(str, "", "An ntfy access token", secret=True)
+    ntfy_clear = _setting(_flag, "0", "Clear a push that is over. An iPhone shows each clear as a blank row")
     ntfy_listen = _setting(_flag, "0", "The listener also takes notices from the ntfy topic")
     ntfy_bastion = _setting(str, "", "The listener reaches ntfy through this SSH host: [user@]host[:port]")
+    telegram_token = _setting(str, "", "A Telegram bot's token", secret=True)
+    telegram_chat = _setting(str, "", "The chat that it writes to")
+    telegram_server = _setting(str, "https://api.telegram.org", "The Bot API server")
     slack_webhook = _setting(str, "", "A Slack incoming webhook", secret=True)
     discord_webhook = _setting(str, "", "A Discord webhook", secret=True)
     feishu_webhook = _setting(str, "", "A Feishu or Lark bot's webhook", secret=True)

@@ -30,6 +30,8 @@ _PHRASES = {
     "error count": ("{} failed", "{} 个出错"),
     "more": ("and {} more", "及另外 {} 个"),
     "also waiting": ("Also waiting: {}", "也在等你：{}"),
+    "no longer waits": ("No longer waiting", "已不再等你"),
+    "buttons are over": ("These buttons no longer work", "这些按钮已失效"),
     "go there": ("Go there", "前往"),
     "no link": ("No link to {}", "与 {} 的连接已断开"),
     "stale": ("No link: this may be stale", "连接已断开，此信息可能已过时"),
@@ -134,6 +136,14 @@ class Wording:
     def also_waiting(self, prompts: "list[Notice]") -> str:
         """Names the prompts whose own banners the desktop keeps out of sight."""
         return self._say("also waiting", self._projects(prompts))
+
+    def no_longer_waits(self) -> str:
+        """Takes the place of a prompt where a service cannot take one back."""
+        return self._say("no longer waits")
+
+    def buttons_are_over(self) -> str:
+        """Follows buttons that a phone cannot take away."""
+        return self._say("buttons are over")
 
     def go_there(self) -> str:
         """The label of a click, where a desktop draws that as a button."""

@@ -1,4 +1,4 @@
-"""One contract for Slack, Discord and Feishu, and then what is particular to each."""
+"""One contract for Telegram, Slack, Discord and Feishu, and then what is particular to each webhook."""
 
 import contextlib
 import ssl
@@ -24,9 +24,11 @@ from tests.rigs.services import (
     Slack,
     certify_localhost,
 )
+from tests.rigs.telegram import Telegram
 from tests.rigs.waiting import free_port, until
 
 NOTICE = Notice(id="1", kind="done", project="heron", label="Claude Code", host="login4", seconds=75)
+WEBHOOKS = [Slack, Discord, Feishu, SignedFeishu]
 
 
 @pytest.fixture
@@ -35,7 +37,7 @@ def start():
         yield lambda kind, **options: stack.enter_context(contextlib.closing(kind(**options)))
 
 
-@pytest.fixture(params=[Slack, Discord, Feishu, SignedFeishu])
+@pytest.fixture(params=[Telegram, *WEBHOOKS])
 def service(request, start):
     return start(request.param)
 
@@ -63,7 +65,7 @@ def test_a_prompt_arrives_once_with_nothing_that_the_agent_wrote(installed, serv
     assert SECRET not in str([each.cmdline() for each in ours(installed)])
     session.answer("echo CANARY-41")
     all_done(installed)
-    (sent,) = (each.body.decode() for each in service.requests if each.method == "POST")
+    (sent,) = (each.body.decode() for each in service.requests if each.method == "POST" and "delete" not in each.target)
     assert not [secret for secret in ("CANARY", "Bash", session.id, str(installed.home)) if secret in sent]
     assert installed.faults() == []
 
@@ -121,6 +123,7 @@ def test_a_strangers_reply_is_no_delivery_and_is_not_quoted(service, answer):
 @pytest.mark.parametrize(
     "url", ["", f"file:///{SECRET}", f"http://me:{SECRET}@127.0.0.1:9/", f"http://[{SECRET}", "a b"]
 )
+@pytest.mark.parametrize("service", WEBHOOKS, indirect=True)
 def test_a_bad_address_names_its_setting(service, url):
     setting = {f"{service.name}_webhook": url}
     problem = channels.load(service.name, settings_for(service, **setting), Event()).check()

@@ -8,7 +8,7 @@ import pytest
 
 from tests.rigs import programs, sshd
 from tests.rigs.couriers import all_done, tell
-from tests.rigs.ntfy import Ntfy, Phone
+from tests.rigs.ntfy import IPhone, Ntfy, Phone
 from tests.rigs.services import certify_localhost
 from tests.rigs.sshd import Sshd
 from tests.rigs.waiting import free_port, until
@@ -62,6 +62,27 @@ def test_a_prompt_is_pushed_from_python_36_and_cleared_by_its_answer(host_side, 
     assert len(phone.pushes) == 3
     assert not [secret for secret in ("CANARY-41", "Bash", session.id, "/work") if secret in str(phone.pushes)]
     assert host_side.faults() == []
+
+
+def test_by_default_an_iphone_gets_no_blank_row_and_learns_that_a_prompt_is_over(laptop, container, server):
+    server.serve(container, channels="ntfy", ntfy_topic=TOPIC, min_seconds=0, ntfy_clear="")
+    listener, phone = listening(laptop, server), IPhone(server, TOPIC)
+    session = container.session().prompt().ask()
+    prompt, banner = phone.got(), listener.shown(kind="permission")
+    session.answer()
+    note = phone.got("No longer waiting")
+    assert note["sequence_id"] == prompt["sequence_id"]  # so other apps put it in the prompt's place
+    listener.withdrawn(banner)
+    session.stop()
+    done = phone.got("done")
+    session.prompt()
+    all_done(container)
+    assert phone.rows == [
+        (prompt["title"], prompt["message"]),
+        ("No longer waiting", "heron: needs your permission"),
+        (done["title"], done["message"]),
+    ]
+    assert phone.rings == [prompt["title"], done["title"]]
 
 
 def test_a_push_stays_until_the_last_of_several_prompts_is_answered(container, server):
@@ -125,6 +146,21 @@ def test_phone_on_a_host_shares_the_laptops_topic(scratch, laptop, host_side, se
     tell(host_side)
     assert subscribed(server, output).got("sentinel")["topic"] == TOPIC
     assert "CHANNELS" not in (laptop.home / ".tailbell/config").read_text()
+
+
+def test_phone_allows_clears_only_for_android_and_a_host_follows_the_laptop(scratch, laptop, host_side, server):
+    def clears(machine):
+        return "TAILBELL_NTFY_CLEAR=1" in (machine.home / ".tailbell/config").read_text().splitlines()
+
+    server.serve(laptop, ntfy_clear="")
+    server.serve(host_side, ntfy_clear="")
+    output = laptop.run("phone").stdout
+    assert ("--android" in output, "upstream-base-url" in output, clears(laptop)) == (True, True, False)
+    assert "--android" not in laptop.run("phone", "--android").stdout
+    Sshd(scratch / "sshd", host_side).introduce(laptop)
+    sshd.log_in(laptop)
+    assert "{" not in laptop.run("phone", "cluster").stdout
+    assert (clears(laptop), clears(host_side)) == (True, True)
 
 
 def test_phone_fails_loudly(laptop):

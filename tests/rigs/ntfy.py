@@ -49,9 +49,9 @@ class Ntfy:
         return done.stdout + done.stderr
 
     def serve(self, machine, **settings):
-        """Points a machine's tailbell at this server."""
+        """Points a machine's tailbell at this server, as for a phone that understands clears."""
         machine.env.pop("TAILBELL_NTFY_SERVER", None)
-        machine.configure(**{"ntfy_server": self.url, "ntfy_token": self.token} | settings)
+        machine.configure(**{"ntfy_server": self.url, "ntfy_token": self.token, "ntfy_clear": 1} | settings)
 
     def post(self, topic, text):
         _DIRECT.open(f"{self.url}/{topic}", text.encode(), timeout=20).close()
@@ -107,6 +107,26 @@ class Phone:
             button["url"], button["body"].encode(), button.get("headers", {}), method=button["method"]
         )
         _DIRECT.open(request, timeout=20).close()
+
+
+class IPhone(Phone):
+    """As the source of ntfy's iOS app, of June 2026, has it. It knows no sequence ids."""
+
+    @property
+    def rows(self):
+        """The topic's list once the app is opened: it stores every event that it polls, whatever its kind."""
+        return [(each.get("title", ""), each.get("message", "")) for each in self._server.events(self.topic)]
+
+    @property
+    def rings(self):
+        """The titles of the pushes that light the screen."""
+        return [each["title"] for each in self.pushes if each.get("priority", 3) > 2]
+
+    def press_on_banner(self, push, label):
+        """All banners share the newest buttons, and a press counts only if that button's id is in the banner's push."""
+        newest = [each for each in self.pushes if each.get("actions")][-1]
+        if self.button(newest, label)["id"] == self.button(push, label)["id"]:
+            self.press(push, label)
 
 
 class ClaudeBesideNtfy(Claude):

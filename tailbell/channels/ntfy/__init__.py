@@ -4,6 +4,7 @@ from ...core import events
 from ...core.events import Event
 from ...core.outlet import Banner, Outlet
 from ...core.settings import Settings
+from ...core.wording import Wording
 from . import tags, topics
 
 SILENT, USUAL, URGENT = 2, 3, 4  # ntfy's priorities
@@ -18,7 +19,7 @@ EMOJI = {
 
 class Ntfy(Outlet):
     def __init__(self, settings: Settings, event: Event) -> None:
-        self._topic = topics.for_notices(settings)
+        self._topic, self._settings = topics.for_notices(settings), settings
 
     def check(self) -> "str | None":
         return self._topic.problem()
@@ -34,10 +35,13 @@ class Ntfy(Outlet):
             tags=[EMOJI.get(notice.kind, "bell"), *tags.encode(notice)],
             sequence_id=sequence,
         )
-        return sequence
+        # Without clears only a prompt is taken back, since nobody needs a note that they have seen a finish.
+        is_taken_back = self._settings.ntfy_clear or notice.kind in events.PROMPT_KINDS
+        return f"{sequence} {banner.title}" if is_taken_back else ""
 
     def withdraw(self, handle: str) -> None:
-        self._topic.clear(handle)
+        sequence, _, title = handle.partition(" ")
+        self._topic.withdraw(sequence, title, Wording(self._settings).no_longer_waits())
 
 
 CHANNEL = Ntfy

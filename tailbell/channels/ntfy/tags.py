@@ -16,7 +16,7 @@ _MAX_BYTES = 500  # of all tags, which the app shows under the message
 
 
 def encode(notice: Notice) -> "list[str]":
-    """For a redacted notice. Its `text` comes last, and gets what room is left."""
+    """Returns the tags for a redacted notice. Its `text` comes last, and gets what room is left."""
     notice = notice.but(seconds=round(notice.seconds))
     values = (name for name in _VALUES if getattr(notice, name) != getattr(Notice, name))
     tags = [_FORMAT, *(f"{name}={to_json(getattr(notice, name))}" for name in values)]
@@ -31,7 +31,7 @@ def encode(notice: Notice) -> "list[str]":
 
 
 def decode(message: "dict[str, Any]") -> "Notice | None":
-    """None unless tailbell sent it. Whoever knows the topic can write here, so nothing is taken on trust."""
+    """Returns a message's notice, if it has one. Whoever knows the topic can write there, so nothing is trusted."""
     tags = message.get("tags")
     if not isinstance(tags, list) or _FORMAT not in tags:
         return None

@@ -12,6 +12,7 @@ from ...core.settings import Settings
 from ..web import Reply, Web, address_problem
 
 NAME = re.compile(r"[-_A-Za-z0-9]{1,64}\Z")  # of a topic, or of a message to update
+_UNOBTRUSIVE = 1  # the priority that neither sounds nor lights the screen
 _MAX_LINE_BYTES = 64 * 1024
 _SILENCE_SECONDS = 120.0  # the server sends a keepalive every 45 s by default
 
@@ -24,9 +25,9 @@ class Topic:
     def __init__(
         self, settings: Settings, name: str, token: str, setting: str, *handlers: urllib.request.BaseHandler
     ) -> None:
-        """`setting` is how the settings for its name and token start, such as TAILBELL_NTFY."""
+        """Names a topic. `setting` is how the settings for its name and token start, such as TAILBELL_NTFY."""
         self._server, self._name, self._token, self._setting = settings.ntfy_server.rstrip("/"), name, token, setting
-        self._web = Web("ntfy", settings, *handlers)
+        self._clears, self._web = settings.ntfy_clear, Web("ntfy", settings, *handlers)
         self.url = f"{self._server}/{name}"
 
     def problem(self) -> "str | None":
@@ -41,7 +42,18 @@ class Topic:
         if reply.status != 200 or not reply.field("id"):
             raise self._refusal(reply)
 
-    def clear(self, sequence: str) -> None:
+    def withdraw(self, sequence: str, title: str, note: str) -> None:
+        """Takes back the push with that sequence id and title: by a clear if that is allowed, else by `note`, silently.
+
+        The iPhone's app removes nothing, and lists each clear as a blank row. Other apps put the note
+        in the push's place.
+        """
+        if self._clears:
+            self._clear(sequence)
+        else:
+            self.publish(title=note, message=title or note, priority=_UNOBTRUSIVE, sequence_id=sequence)
+
+    def _clear(self, sequence: str) -> None:
         reply = self._request("PUT", f"{self.url}/{sequence}/clear")
         if reply.status not in (200, 404):  # before 2.16 a server cannot clear
             raise self._refusal(reply)
@@ -53,11 +65,11 @@ class Topic:
         return reply.status == 200
 
     def stream(self) -> "Iterator[dict[str, Any]]":
-        """What is published from now on. The first item is the server's `open`."""
+        """Yields what is published from now on. The first item is the server's `open`."""
         return self._read(self.url + "/json")
 
     def cache(self) -> "Iterator[dict[str, Any]]":
-        """What the server has kept, oldest first."""
+        """Yields what the server has kept, oldest first."""
         return self._read(self.url + "/json?poll=1&since=all")
 
     def _read(self, url: str) -> "Iterator[dict[str, Any]]":

@@ -11,4 +11,4 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.host:
         choice = "--approve" if arguments.approve else "--no-approve"
         return phone_setup.run_on_host(["register", choice, f"--tools={arguments.tools or ''}"], arguments)
-    return register.run(arguments, phone_setup.say)
+    return register.run(arguments, phone_setup.act_on)

@@ -5,29 +5,31 @@ import argparse
 import segno
 
 from ...common import home
-from ...core.records import to_json
-from ...host.setup.phone_setup import SUBSCRIBE, Offer
+from ...core.records import from_json, to_json
+from ...host.setup.phone_setup import Hint, Offer
 from . import deploy, hosts, reach
 
 
-def say(line: str, prefix: str = "") -> None:
-    """Prints a line of the host side's, with a QR code if it is an address to subscribe to."""
-    print(prefix + line)
-    if line.startswith(SUBSCRIBE):
-        segno.make_qr(line.removeprefix(SUBSCRIBE)).terminal(compact=True, border=2)
+def act_on(hint: Hint) -> None:
+    if hint.address:
+        segno.make_qr(hint.address).terminal(compact=True, border=2)
 
 
-def run_on_host(argv: list[str], arguments: argparse.Namespace) -> int:
+def run_on_host(argv: list[str], arguments: argparse.Namespace, telegram: dict[str, str] | None = None) -> int:
     """Runs the command there, and offers it this machine's topic.
 
-    No token is offered: the host may be shared, and the token may be good for much else.
+    No ntfy token is offered: the host may be shared, and the token may be good for much else.
     """
     hosts.check_aliases([arguments.host])
     settings = home.settings()
     options = ["--offer-on-stdin", f"--server={arguments.server or ''}", *(["--new"] if arguments.new else [])]
-    offer = Offer(server=settings.ntfy_server, topic=settings.ntfy_topic)
+    ntfy = Offer(server=settings.ntfy_server, topic=settings.ntfy_topic, clears=settings.ntfy_clear)
+    offer = Offer(telegram=telegram) if telegram else ntfy
     with reach.for_one_command(settings, arguments.host, hosts.details(arguments.host), keep=False) as route:
         result = deploy.run(route, argv + options, to_json(offer))
     for line in result.lines:
-        say(line, prefix=f"{arguments.host}: ")
+        if hint := from_json(line.encode()):
+            act_on(Hint.read(hint))
+        else:
+            print(f"{arguments.host}: {line}")
     return 0 if result.succeeded else 1

@@ -1,12 +1,14 @@
-"""Set up pushes to a phone through ntfy.
+"""Set up pushes to a phone, through ntfy or Telegram.
 
-Makes a random topic, writes the config, shows how to subscribe, and sends a test. Run again, it
-keeps the topic. A HOST with no topic gets this machine's, so one subscription serves both.
+For ntfy it makes a random topic and shows how to subscribe. A HOST with no topic gets this machine's,
+so one subscription serves both. For Telegram it asks for a bot's token, which a HOST is given, and
+finds your chat with that bot. It then writes the config and sends a test. Run again, it keeps both.
 
 examples:
   tailbell phone
-  tailbell phone cluster
+  tailbell phone cluster --android
   tailbell phone --server https://ntfy.example.org
+  tailbell phone --telegram
 """
 
 import argparse
@@ -18,35 +20,62 @@ from ...common import bare_os, home
 from ...core import events
 from ...core.errors import TailbellError, UndeliveredError
 from ...core.notices import Notice
-from ..setup import phone_setup
-from ..setup.phone_setup import configure
+from ...core.settings import Settings
+from ..setup import phone_setup, telegram_setup
+from ..setup.phone_setup import Hint, Offer
 from . import refuse_hosts
 
-__all__ = ["configure", "run"]
-
 _DISCLOSURE = """\
-{server}, and whoever knows the topic, will see each notice's project, agent, host, kind and
-duration, and any message that you give to tailbell ring. Never a prompt, reply, command or preview.
-Keep the topic as you would a password."""
+{}, will see each notice's project, agent, host, kind and
+duration, and any message that you give to tailbell ring. Never a prompt, reply, command or preview."""
 
 
-def run(arguments: argparse.Namespace, say: "Callable[[str], None]" = print) -> int:
+def configure(parser: argparse.ArgumentParser) -> None:
+    phone_setup.configure(parser)
+    app = parser.add_mutually_exclusive_group()
+    app.add_argument("--android", action="store_true", help="clear pushes that are over, which an iPhone cannot")
+    app.add_argument("--telegram", action="store_true", help="use a Telegram bot, not ntfy")
+
+
+def run(arguments: argparse.Namespace, give_hint: "Callable[[Hint], None] | None" = None) -> int:
     refuse_hosts(arguments.host)
-    settings, offer = home.settings(), phone_setup.read_offer(arguments)
+    offer, give_hint = phone_setup.read_offer(arguments), give_hint or phone_setup.hints_for(arguments)
+    if arguments.telegram:
+        settings = _turn_on("telegram", offer.telegram or telegram_setup.choose(arguments, give_hint))
+        print(_DISCLOSURE.format("Telegram, and whoever is in that chat"))
+        _send_test("telegram", settings)
+        print("A test was sent.")
+        return 0
+
+    settings = _turn_on("ntfy", _choose_ntfy(arguments, offer))
+    phone_setup.show_subscription(topics.for_notices(settings).url, settings, give_hint)
+    print(_DISCLOSURE.format(f"{phone_setup.server_name(settings)}, and whoever knows the topic"))
+    print("Keep the topic as you would a password.")
+    if not settings.ntfy_clear:
+        print("If no iPhone subscribes, run this again with --android, and pushes that are over will be cleared.")
+    _send_test("ntfy", settings)
+    print("A test was sent. It shows in the app once you have subscribed.")
+    return 0
+
+
+def _choose_ntfy(arguments: argparse.Namespace, offer: Offer) -> "dict[str, str]":
+    settings = home.settings()
     server = phone_setup.choose_server(arguments, settings, offer)
     known = settings.ntfy_topic or (offer.topic if offer.server == server else "")
     topic = known if topics.NAME.match(known) and not arguments.new else phone_setup.new_topic("tailbell-")
-    names = ",".join(sorted({*settings.channels, "ntfy"}))
-    settings = phone_setup.save(
-        {"TAILBELL_CHANNELS": names, "TAILBELL_NTFY_SERVER": server, "TAILBELL_NTFY_TOPIC": topic}
-    )
+    values = {"TAILBELL_NTFY_SERVER": server, "TAILBELL_NTFY_TOPIC": topic}
+    if arguments.android or (offer.clears and topic == offer.topic and not settings.is_set("TAILBELL_NTFY_CLEAR")):
+        values["TAILBELL_NTFY_CLEAR"] = "1"
+    return values
 
-    say(phone_setup.SUBSCRIBE + topics.for_notices(settings).url)
-    print(_DISCLOSURE.format(server=phone_setup.server_name(settings)))
+
+def _turn_on(channel: str, values: "dict[str, str]") -> Settings:
+    return phone_setup.save({"TAILBELL_CHANNELS": ",".join(sorted({*home.settings().channels, channel})), **values})
+
+
+def _send_test(channel: str, settings: Settings) -> None:
     test = Notice(id=home.new_id(), kind=events.INFO, project="tailbell", host=bare_os.hostname(), text="It works.")
     try:
-        channels.deliver_once("ntfy", settings, test)
+        channels.deliver_once(channel, settings, test)
     except UndeliveredError as error:
         raise TailbellError(f"the settings are saved, but the test was not delivered: {error}") from None
-    print("A test was sent. It shows in the app once you have subscribed.")
-    return 0

@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     phone_setup.configure(parser)
 
 
-def run(arguments: argparse.Namespace, say: "Callable[[str], None]" = print) -> int:
+def run(arguments: argparse.Namespace, give_hint: "Callable[[phone_setup.Hint], None] | None" = None) -> int:
     refuse_hosts(arguments.host)
     values = _settings_to_approve(arguments) if arguments.approve else {"TAILBELL_APPROVE": "0"}
     settings = phone_setup.save(values)
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace, say: "Callable[[str], None]" = print) -> 
         return 1
     if not arguments.approve:
         return 0
-    say(phone_setup.SUBSCRIBE + buttons.topic(settings).url)
+    phone_setup.show_subscription(buttons.topic(settings).url, settings, give_hint or phone_setup.hints_for(arguments))
     print(f"Whoever can read that topic can approve {', '.join(settings.approve_tools)}.")
     if settings.phone_delay >= settings.approve_ttl:
         print("No buttons will come until TAILBELL_APPROVE_TTL is longer than TAILBELL_PHONE_DELAY.")

@@ -4,14 +4,14 @@ import argparse
 import secrets
 import sys
 import urllib.parse
+from typing import Callable
 
 from ...channels.web import address_problem
 from ...common import config_file, files, home
 from ...core.errors import TailbellError
-from ...core.records import Record, from_json
+from ...core.records import Record, from_json, to_json
 from ...core.settings import ALL, Settings
 
-SUBSCRIBE = "Subscribe to this in the ntfy app: "
 _ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"  # easy to type from a screen
 _RANDOM_CHARACTERS = 26  # 128 bits
 
@@ -21,17 +21,37 @@ class Offer(Record):
 
     server: str = ""
     topic: str = ""
+    clears: bool = False  # TAILBELL_NTFY_CLEAR
+    telegram: "dict[str, str]" = {}  # the channel's settings, and only for `phone --telegram`
+
+
+class Hint(Record):
+    """Something that only the person's own computer can act on."""
+
+    address: str = ""  # to draw as a QR code
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("host", nargs="?", metavar="HOST", help="set up this host's agents, not this machine's")
-    parser.add_argument("--server", metavar="URL", help="your own ntfy server")
-    parser.add_argument("--new", action="store_true", help="make a new topic even if there is one")
+    parser.add_argument("--server", metavar="URL", help="your own server")
+    parser.add_argument("--new", action="store_true", help="choose anew, even if this is set up already")
     parser.add_argument("--offer-on-stdin", action="store_true", help=argparse.SUPPRESS)
 
 
 def read_offer(arguments: argparse.Namespace) -> Offer:
     return Offer.read(from_json(sys.stdin.read().encode()) or {}) if arguments.offer_on_stdin else Offer()
+
+
+def hints_for(arguments: argparse.Namespace) -> "Callable[[Hint], None]":
+    """Returns how the host side gives hints: as lines of JSON if the person's computer runs it, else not at all."""
+    return lambda hint: print(to_json(hint)) if arguments.offer_on_stdin else None
+
+
+def show_subscription(address: str, settings: Settings, give_hint: "Callable[[Hint], None]") -> None:
+    print(f"Subscribe to this in the ntfy app: {address}")
+    give_hint(Hint(address=address))
+    if settings.ntfy_server.rstrip("/") != ALL["TAILBELL_NTFY_SERVER"].default:
+        print("An iPhone is woken only if that server's server.yml has the line: upstream-base-url: https://ntfy.sh")
 
 
 def choose_server(arguments: argparse.Namespace, settings: Settings, offer: Offer) -> str:
