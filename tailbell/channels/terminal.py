@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..core.place import Place
 
-_OSC = {"iterm": 9, "zed": 9, "kitty": 99, "code": 99}
+_OSC = {"iterm": 9, "kitty": 99, "code": 99}
 _OSC.update((name, 777) for name in ("ghostty", "wezterm", "foot", "konsole", "warp"))
 _FIRST_CODE_WITH_OSC = [1, 110]
 _BELL, _END = "\a", "\033\\"

@@ -65,6 +65,7 @@ def all_written(terminal):
         ({"TERM_PROGRAM": "iTerm.app", "STY": "1.pts-0"}, "\a"),
         ({"LC_TERMINAL": "iTerm2", "TERM": "tmux-256color"}, "\a"),  # ssh from inside tmux
         ({"TERM_PROGRAM": "Apple_Terminal"}, "\a"),
+        ({"TERM_PROGRAM": "zed"}, "\a"),  # it has no handler for OSC 9
         ({}, "\a"),
     ],
 )

@@ -24,7 +24,6 @@ _NAMES = {
     "foot": "foot",
     "konsole": "konsole",
     "alacritty": "alacritty",
-    "zed": "zed",
 }
 # A part of the path of a macOS application, then its TERM_PROGRAM and bundle id.
 _APPLICATIONS = (
