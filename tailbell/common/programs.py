@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["DEVNULL", "PIPE", "OverdueError", "output", "run", "start"]
+__all__ = ["DEVNULL", "PIPE", "OverdueError", "kill", "output", "run", "start"]
 
 # On Windows, a hidden console of its own: with none at all, each program that it ran would open a window.
 _APART = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
@@ -52,7 +52,7 @@ def run(*command: str, seconds: float, given: bytes = b"", **options: "Any") -> 
             raise OverdueError(f"{os.path.basename(command[0])} gave no answer within {seconds:.0f} s") from None
         finally:
             if process.returncode is None:
-                _kill(process)
+                kill(process)
     return subprocess.CompletedProcess(command, process.returncode, printed, errors)
 
 
@@ -65,8 +65,9 @@ def output(*command: str, seconds: float = 2.0, env: "dict[str, str] | None" = N
     return done.stdout.decode("utf-8", "replace") if done.returncode == 0 else None
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    if sys.platform != "win32":
+def kill(process: "subprocess.Popen[bytes]") -> None:
+    """Ends a program that `start` started, with all that it has started in turn."""
+    if sys.platform != "win32" and process.returncode is None:
         with contextlib.suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)  # it may be a script around the real program
     process.kill()

@@ -1,6 +1,8 @@
 """A real container, run by runc, with a scratch machine's home and no network."""
 
 import json
+import os
+import shutil
 import subprocess
 
 from . import programs
@@ -11,21 +13,26 @@ _NAMESPACES = ("pid", "mount", "uts", "ipc", "network")
 
 class Container:
     def __init__(self, machine, name="box", has_python=True):
-        """It has this system's /usr, read-only. Without Python, that is hidden."""
+        """It has this system's libraries and a few of its programs. Its only Python is the tests' 3.6."""
         self.machine, self.name = machine, name
         self._bundle = machine.root / f"container-{name}"
         self._runc = (programs.debian("runc"), "--root", str(self._bundle / "state"))
         self._process = None
         root = self._bundle / "rootfs"
-        root.mkdir(parents=True)
+        (root / "usr/bin").mkdir(parents=True)
+        for program in ("sh", "bash", "cat", "env", "sleep", "true"):
+            shutil.copy(programs.debian(program), root / "usr/bin")
         for folder in ("bin", "lib", "lib64"):
             (root / folder).symlink_to(f"usr/{folder}")
-        shared = [("/usr", "ro"), (str(machine.home), "rw"), (str(machine.bin), "ro")]
+        shared = [("/usr/lib", "ro"), ("/usr/lib64", "ro"), (str(machine.home), "rw"), (str(machine.bin), "ro")]
         shared += [(str(programs.conda("python3.6", "python=3.6")), "ro")] * has_python
         mounts = [{"destination": "/proc", "type": "proc"}]
         mounts += [{"destination": path, "type": "tmpfs", "source": "tmpfs"} for path in ("/dev", "/tmp")]
-        mounts += [{"destination": path, "source": path, "options": ["rbind", mode]} for path, mode in shared]
-        hidden = [] if has_python else ["/usr/bin/python3"]
+        mounts += [
+            {"destination": path, "source": path, "options": ["rbind", mode]}
+            for path, mode in shared
+            if os.path.exists(path)
+        ]
         process = {
             "args": ["sleep", "600"],
             "cwd": "/",
@@ -39,7 +46,6 @@ class Container:
             "mounts": mounts,
             "linux": {
                 "namespaces": [{"type": each} for each in _NAMESPACES],
-                "maskedPaths": hidden,
                 "cgroupsPath": f"{machine.root.parent.name}-{name}",
             },
         }

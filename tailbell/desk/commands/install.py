@@ -65,7 +65,7 @@ def _install_here(arguments: argparse.Namespace, settings: Settings) -> bool:
     starts_listener = not arguments.no_service and service.install(changes)
     remembered = hosts.remembered()
     if hosts.damage() and not arguments.dry_run:
-        hosts.save(remembered)
+        hosts.restore()
         print("The list of hosts was damaged, and has been restored from its copy.")
     results += [_upgrade(name, host, arguments.dry_run, settings) for name, host in remembered.items()]
     if _wants_a_ring(arguments, settings):

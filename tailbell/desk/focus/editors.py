@@ -17,10 +17,12 @@ from urllib.parse import quote, unquote, urlsplit
 import platformdirs
 
 from ...common import programs
+from ..remote import hosts
 from ..transport import LOCAL
 from .window_systems import Front, WindowSystem
 
 _MAX_FOLDER = 1024
+NOT_SSH = ""  # the link of a window on a container or a tunnel, whose URI only the editor can make
 
 
 class Editor(NamedTuple):
@@ -42,14 +44,14 @@ class Window(NamedTuple):
 
     @property
     def link(self) -> str:
-        """LOCAL, the ssh alias, or nothing for a container or a tunnel."""
+        """LOCAL, the ssh alias, or NOT_SSH."""
         parts = urlsplit(self.uri)
         if parts.scheme == "file":
             return LOCAL
         kind, _, alias = unquote(parts.netloc).partition("+")
         with suppress(ValueError, TypeError, KeyError):
             alias = json.loads(bytes.fromhex(alias))["hostName"]
-        return alias if kind == "ssh-remote" else ""
+        return alias if kind == "ssh-remote" else NOT_SSH
 
     @property
     def path(self) -> PurePosixPath:
@@ -79,9 +81,10 @@ def is_in_front(editor: Editor, folder: str, link: str, system: WindowSystem) ->
 
 def show(editor: Editor, folder: str, link: str, is_its_editor: bool = True) -> bool:
     """Returns whether there was a window to show."""
+    link = NOT_SSH if hosts.via(link) else link
     windows = [each for each in _open_windows(editor) if each.link == link]
     window = _holding(folder, link, windows)
-    if is_its_editor and not window and len(windows) <= 1:
+    if is_its_editor and link != NOT_SSH and not window and len(windows) <= 1:
         window = windows[0] if windows else _window_for(folder, link)  # its terminal may have left the root
     inside_bundle = f"/Applications/{editor.name}.app/Contents/Resources/app/bin/{editor.command}"
     program = shutil.which(editor.command) or shutil.which(inside_bundle)

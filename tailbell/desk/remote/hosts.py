@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -9,6 +11,7 @@ from ...common import bare_os, home, versioned_json
 from ...common.files import pretty
 from ...common.versioned_json import DamagedError
 from ...core.errors import TailbellError
+from ...host.setup import lock
 from ..transport import LOCAL
 
 FILE = home.ROOT + "/hosts.json"
@@ -51,6 +54,14 @@ def details(alias: str) -> Host:
     return remembered().get(alias, Host())
 
 
+def via(alias: str) -> list[str]:
+    """The command that reaches the host, if that is known not to be ssh."""
+    try:
+        return details(alias).via
+    except (TailbellError, OSError):
+        return []
+
+
 def damage() -> str | None:
     """What is wrong with the file, with the fix."""
     try:
@@ -65,22 +76,36 @@ def damage() -> str | None:
 
 
 def remember(alias: str, **changes: Any) -> None:
-    hosts = remembered()
-    save(hosts | {alias: replace(hosts.get(alias, Host()), **changes)})
+    with _editing() as hosts:
+        hosts[alias] = replace(hosts.get(alias, Host()), **changes)
 
 
 def forget(alias: str) -> bool:
-    hosts = remembered()
-    found = hosts.pop(alias, None) is not None
-    save(hosts)
-    return found
+    with _editing() as hosts:
+        return hosts.pop(alias, None) is not None
 
 
-def save(hosts: dict[str, Host]) -> None:
+def restore() -> None:
+    """Writes the file anew from its copy."""
+    with _editing():
+        pass
+
+
+@contextmanager
+def _editing() -> Iterator[dict[str, Host]]:
+    """Gives the hosts to change, and saves them. Two installs at once take turns, or one's host would be lost."""
+    home.make_folder(home.ROOT)
+    with lock.held():
+        hosts = remembered()
+        yield hosts
+        _save(hosts)
+
+
+def _save(hosts: dict[str, Host]) -> None:
     """Writes the file and its copy. A damaged file is kept beside them."""
     if damage():
         os.replace(FILE, FILE + ".damaged")
-    bare_os.remove(_COPY)
+    bare_os.remove(_COPY)  # which may be damaged itself
     entries = {alias: {name: value for name, value in asdict(host).items() if value} for alias, host in hosts.items()}
     for path in (FILE, _COPY):
         versioned_json.save(path, entries) if entries else bare_os.remove(path)

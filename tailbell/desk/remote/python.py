@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import select
 import subprocess
 import sys
@@ -11,6 +10,7 @@ import time
 from typing import Self
 
 from ...common import home, programs, pythons
+from ...core.wording import plain
 from .route import NoSessionError, Route
 
 _WRITE_SECONDS = 20.0
@@ -101,7 +101,7 @@ class RemotePython:
                 self._input.write(data[start : start + 512])
 
     def end(self) -> None:
-        self._process.kill()
+        programs.kill(self._process)
 
     def last_words(self) -> str:
         status = self._status()
@@ -121,6 +121,7 @@ class RemotePython:
 
     def _why_it_ended(self) -> NoSessionError:
         status, said = self._status(), self._stderr()
-        if status == _NO_PYTHON and not re.search("not found|No such file", said):  # those would be of another program
-            return NoSessionError("no python", "found no Python 3.6 or later there")
+        if status == _NO_PYTHON:  # which is also what a shell gives for a program on the way that is missing
+            its_words = f", or another program is missing: {plain(said[-300:])}" if said.strip() else ""
+            return NoSessionError("no python", "found no Python 3.6 or later there" + its_words)
         return self._route.explain(status, said)

@@ -77,5 +77,10 @@ class ViaKeeper(Keeper):
             return
         ending, had_worked = self.follow(self._route)
         self._retry_at = self.clock() + self._backoff.next(after_success=had_worked)
-        # One that runs without tailbell, as after it was made anew, may have agents that nobody hears of.
-        self.report(DOWN, str(ending), ending.fix if isinstance(ending, UnusableError) else "")
+        self.report(DOWN, str(ending), self._fix_for(ending))
+
+    def _fix_for(self, ending: TailbellError) -> str:
+        """A fix, and so an alarm, only for one that runs without tailbell or Python: its agents go unheard."""
+        if isinstance(ending, NoSessionError) and ending.cause == "no python":
+            return f"tailbell install {self.name}"
+        return ending.fix if isinstance(ending, UnusableError) else ""

@@ -1,6 +1,7 @@
 """The file of remembered hosts, and what `install HOST` does there."""
 
 import json
+import sys
 
 import pytest
 
@@ -105,3 +106,12 @@ def test_a_hosts_home_that_is_away_as_the_link_starts_is_tried_again(laptop, hos
     link_says(laptop, "not installed")
     (host.home / "away").rename(host.home / ".tailbell")
     rings(listener, host)
+
+
+def test_hosts_that_are_remembered_at_once_are_all_kept(laptop):
+    remember = (
+        "import sys; from tailbell.desk.remote import hosts; [hosts.remember(sys.argv[1] + n) for n in '0123456789']"
+    )
+    processes = [laptop.start(sys.executable, "-c", remember, name) for name in "abc"]
+    assert [process.wait(60) for process in processes] == [0, 0, 0]
+    assert len(json.loads(laptop.files()[HOSTS])["entries"]) == 30

@@ -4,6 +4,11 @@ import shlex
 
 import pytest
 
+from tailbell.core.errors import TailbellError
+from tailbell.desk.remote.hosts import Host
+from tailbell.desk.remote.python import RemotePython
+from tailbell.desk.remote.via import Via
+from tests.rigs import programs
 from tests.rigs.container import Container
 from tests.rigs.links import doctor, followers, link, link_says, rings
 from tests.rigs.waiting import until
@@ -62,6 +67,9 @@ def test_a_container_that_was_made_anew_is_reported_until_it_has_tailbell_again(
     install(laptop, shlex.join(box.enter), "--no-trial")
     host.run("uninstall")
     listener = laptop.listen()
+    link_says(laptop, "no Python", name="box")
+    assert link(laptop, "box")["fix"] == "tailbell install box"
+    host.provide(programs.python36(), "python3")
     link_says(laptop, "not installed", name="box")
     assert link(laptop, "box")["fix"] == "tailbell install box"
     laptop.run("install", "box", "--agent=claude")
@@ -86,3 +94,13 @@ def test_a_command_that_cannot_work_is_explained_and_not_remembered(laptop, comm
 def test_via_takes_one_name(laptop):
     for names in ((), ("one", "two")):
         assert "needs one name" in laptop.run("install", *names, "--via", "env", status=1).stderr
+
+
+def test_a_command_that_hangs_is_ended_with_all_that_it_started(laptop):
+    hanging = Via(Host(via=["sh", "-c", "sleep 600; :"], via_variables=laptop.env))
+    remote = RemotePython(hanging, source="")
+    until(lambda: len(laptop.processes()) == 2)
+    remote.end()
+    with pytest.raises(TailbellError), remote:
+        pass
+    until(lambda: not laptop.processes())
