@@ -12,6 +12,8 @@ COMMANDS = {
     "uninstall": "remove what install added",
     "connect": "log in to a host once, and hold a link to it",
     "listen": "follow this machine and your hosts, and show banners",
+    "inbox": "every session on every host, live",
+    "go": "go to the session that has waited longest",
     "status": "who works and who waits, on all hosts",
     "history": "what rang, and what did not and why",
     "doctor": "check every link in the chain, and print each fix",
@@ -76,7 +78,9 @@ def _print_utf8() -> None:
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if isinstance(stream, io.TextIOWrapper):
-            setattr(sys, name, io.TextIOWrapper(stream.detach(), "utf-8", "as_it_came", line_buffering=True))
+            stream = io.TextIOWrapper(stream.detach(), "utf-8", "as_it_came", line_buffering=True)
+            setattr(sys, name, stream)
+            setattr(sys, f"__{name}__", stream)  # Textual writes there, and the old one is now unusable
 
 
 def _run(argv: "list[str]", host_only: bool) -> int:

@@ -34,7 +34,8 @@ def load(name: str, settings: Settings, event: Event) -> Outlet:
 
 def redacted(notice: Notice) -> Notice:
     shared = {name: value for name, value in vars(notice).items() if name in _SHARED}
-    return Notice(session=tag(notice.session), **shared)
+    # A name that the person gave is in no banner's words but those of a template with {name}.
+    return Notice(session=tag(notice.session), given_name=notice.given_name, **shared)
 
 
 def banner_for(name: str, settings: Settings, notice: Notice) -> Banner:

@@ -19,6 +19,7 @@ _COLOURS = {
     "held": _YELLOW,
     "unconfirmed": _YELLOW,
     "note": _YELLOW,
+    "done": _GREEN,
     "ok": _GREEN,
     "linked": _GREEN,
     "rang": _GREEN,

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
         "told",
         "noted",
         "submitted",
+        "renamed",
+        "seen",
     ]
 
 STARTED: "Final" = "started"  # a turn began
@@ -42,6 +44,8 @@ ENDED: "Final" = "ended"  # the session is over
 TOLD: "Final" = "told"  # a notice to ring as it is: a message, a job's end
 NOTED: "Final" = "noted"  # a call or a subagent ended, and that is worth a quiet word
 SUBMITTED: "Final" = "submitted"  # a batch job to follow
+RENAMED: "Final" = "renamed"  # the session has a new `given_name` or `topic`
+SEEN: "Final" = "seen"  # the person has seen the finish or error that `call` names
 
 DONE: "Final" = "done"
 QUESTION: "Final" = "question"
@@ -64,10 +68,18 @@ class Origin(Record):
     project: str = ""
     folder: str = ""  # the one that an editor has open
     place: "Place" = {}  # the window, tab and pane
+    # What core/names.py makes its name of:
+    given_name: str = ""  # by the person
+    job: str = ""  # "python train.py", "Slurm 4711 sweep": only what is no agent's session has one
+    repository: str = ""  # where that is not the project, as in a worktree
+    branch: str = ""  # or the worktree
+    window: str = ""  # "work:3", tmux's session and window. No event has one, since no hook may run tmux
+    name: str = ""  # what comes of those. No event has one
+    topic: str = ""  # a name that the agent made from the prompt. Only with TAILBELL_PREVIEW
 
 
 class Event(Origin):
-    """One line of the journal. Only `preview` and `text` may hold what someone wrote."""
+    """One line of the journal. Only `preview`, `topic`, `text` and `given_name` may hold what someone wrote."""
 
     type: "EventType" = ""
     id: str = ""
@@ -89,6 +101,7 @@ class Event(Origin):
     outlasts_turn: bool = False  # BLOCKED: the agent goes on, and the answer comes as the person's next prompt
     unattended: bool = False  # nobody can answer this run
     nested: bool = False  # a live session started this run, and reads its result
+    observed: bool = False  # STARTED: a process that is only watched, so that its end is all that will be known
     teammate: bool = False  # it takes orders from another session, unless a person has prompted it
     unconfirmed: bool = False  # STOPPED: the agent's own state is not at rest yet, and a watcher will say when it is
     turn: str = ""  # STARTED: for an agent that reports the start of one turn several times
@@ -98,6 +111,7 @@ class Event(Origin):
     monitors: int = 0
     schedules: int = 0
     killed: bool = False  # ENDED: not by the person's choice
+    by_hand: bool = False  # ENDED: someone stopped a command on purpose, and so knows of its end
     cleared: bool = False  # ENDED: the person started afresh in its place
     reason: str = ""  # a code such as "rate_limit"
     seconds: float = -1.0  # TOLD, NOTED: how long it took. RESTED: for how long already

@@ -52,6 +52,14 @@ class Activity(Origin):
     state: "State" = ""
     since: float = 0.0
     prompts: "list[Prompt]" = []  # those that are open, the oldest first
+    kind: "Kind" = ""  # of the prompt that waits, or of how the work ended
+    unseen: str = ""  # the id of a finish or an error that the person has not seen yet
+    has_ended: bool = False  # and is listed only until it is seen
+    # These are as in the notice of that prompt or that end.
+    tool: str = ""
+    reason: str = ""
+    seconds: float = -1.0
+    preview: str = ""
 
     _item_types = {"prompts": Prompt}
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 PREFIX = "TAILBELL_"
 CHANNELS = ("terminal", "tmux", "ntfy", "telegram", "slack", "discord", "feishu")
-TEMPLATE_FIELDS = ("title", "body", "kind", "project", "agent", "host", "tag", "duration", "tool", "preview")
+TEMPLATE_FIELDS = ("title", "body", "kind", "name", "project", "agent", "host", "tag", "duration", "tool", "preview")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off", "none")
 

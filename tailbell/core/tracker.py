@@ -36,6 +36,10 @@ class Tracker:
                 return session
         return None
 
+    def session_at(self, key: str) -> "Session | None":
+        """The session that has this key in snapshots."""
+        return next((session for session in self._sessions() if session.key == key), None)
+
     def open_sessions(self) -> "list[Session]":
         return [session for session in self._sessions() if session.is_open]
 
@@ -51,10 +55,10 @@ class Tracker:
         for sessions in self._conversations.values():
             for session in sessions:
                 session.advance(now)
-                banner = None if session.end and _was_resumed(session.end, session, sessions) else session.banner
-                for notice in filter(None, (banner, session.message)):
+                is_replaced = session.end and _was_resumed(session.end, session, sessions)
+                for notice in filter(None, (None if is_replaced else session.banner, session.message)):
                     snapshot.notices[notice.id] = notice
-                if session.is_open:
+                if session.is_open or (session.unseen and not is_replaced):
                     snapshot.activities[session.key] = session.activity
         return snapshot
 

@@ -75,7 +75,10 @@ class Request(Record):
 
 
 class GoTo(Request):
-    """Brings a session's tmux pane to the front."""
+    """Brings a session's tmux pane to the front, and marks its finish as seen.
+
+    The reply's result has the follower's `node`, `detached` if no terminal shows the pane, and `gone` if it has none.
+    """
 
     notice: str = ""  # a key of the snapshot's notices,
     activity: str = ""  # or of its activities
@@ -85,6 +88,13 @@ class FindMark(Request):
     """Looks for another follower's mark. The reply's result has it as `mark` if it is in this one's home."""
 
     mark: str = ""
+
+
+class MarkSeen(Request):
+    """Records that the person has seen a session's finish or error."""
+
+    activity: str = ""
+    finish: str = ""  # that activity's `unseen`
 
 
 class Reply(Record):
@@ -101,7 +111,7 @@ class ReturnTo(Record):
 
 
 # To add a request: declare it, name it here, and carry it out in `Follower.carry_out`.
-_REQUESTS: "dict[str, type[Record]]" = {"go": GoTo, "find_mark": FindMark}
+_REQUESTS: "dict[str, type[Record]]" = {"go": GoTo, "seen": MarkSeen, "find_mark": FindMark}
 # These travel as {NAME: {FIELDS}}.
 _NAMED: "dict[str, type[Record]]" = {"hello": Hello, "desk": DeskState, "reply": Reply, **_REQUESTS}
 _NAMES = {type_: name for name, type_ in _NAMED.items()}

@@ -7,7 +7,8 @@ from .settings import Settings
 
 SLURM = "slurm"  # stands in for the agent of a batch job
 
-_MAX_TITLE, _MAX_BODY, _MAX_NAME = 120, 400, 60
+_MAX_TITLE, _MAX_BODY, MAX_NAME = 120, 400, 60
+_MAX_SUBJECT = 80  # a name, and what tells it from its like
 _NAMED_PROJECTS = 8
 
 _PHRASES = {
@@ -33,6 +34,7 @@ _PHRASES = {
     "no longer waits": ("No longer waiting", "已不再等你"),
     "buttons are over": ("These buttons no longer work", "这些按钮已失效"),
     "go there": ("Go there", "前往"),
+    "way to": ("The way to {}", "如何前往 {}"),
     "no link": ("No link to {}", "与 {} 的连接已断开"),
     "stale": ("No link: this may be stale", "连接已断开，此信息可能已过时"),
     "mend link": ("Its agents cannot ring. Run: {}", "那里的代理无法提醒你。请运行：{}"),
@@ -45,6 +47,7 @@ _REASONS = {
     "server_error": ("server error", "服务器错误"),
     "slow_command": ("a slow command ended", "一条耗时的命令已结束"),
     "background_agent": ("a background agent ended", "一个后台代理已结束"),
+    "ended": ("has ended", "已结束"),
     "exit": ("exit status {}", "退出状态 {}"),
     "signal": ("signal {}", "信号 {}"),
     "unknown": ("", ""),
@@ -83,16 +86,18 @@ class Wording:
         self._language = language
 
     def banner(self, notice: Notice) -> Banner:
-        project, host = plain(notice.project, _MAX_NAME), plain(notice.host, _MAX_NAME)
-        agent = plain(notice.label or notice.agent, _MAX_NAME)
+        project, host = plain(notice.project, MAX_NAME), plain(notice.host, MAX_NAME)
+        agent = plain(notice.label or notice.agent, MAX_NAME)
         took = self.duration(notice.seconds) if notice.seconds >= 0 else ""
-        reason = ", ".join(map(self._reason, notice.reason.split(",")))
+        reason = self.reasons(notice.reason)
         session = "" if notice.agent == SLURM else tag(notice.session)  # a job's label has its id
         details = [self._say("on", agent, host) if agent else host, session, notice.tool]
 
         if notice.kind == events.INFO:
             headline = notice.text or reason
-            details += [took, notice.text if len(notice.text) > _MAX_NAME else ""]
+            details += [took, notice.text if len(notice.text) > MAX_NAME else ""]
+        elif notice.reason == "ended":
+            headline = _about(notice, reason)
         elif notice.kind == events.DONE:
             headline = _about(notice, self._say("done in", took) if took else self._say("done"))
             details += [reason]
@@ -108,10 +113,13 @@ class Wording:
         if notice.running:
             details.append(self._say("running", notice.running) if notice.running > 1 else self._say("one running"))
 
+        # A job's name is in its headline. A third party's notice has no `name`, and so keeps the project.
+        subject = project if notice.job else plain(notice.name, _MAX_SUBJECT) or project
         fields = {
-            "title": ": ".join(filter(None, [project, headline])),
-            "body": " · ".join(filter(None, [*details, notice.preview])),
+            "title": ": ".join(filter(None, [subject, headline])),
+            "body": " · ".join(filter(None, [*details, notice.preview or notice.topic])),
             "kind": notice.kind,
+            "name": plain(notice.name or notice.given_name, _MAX_TITLE) or project,
             "project": project,
             "agent": agent,
             "host": host,
@@ -155,6 +163,10 @@ class Wording:
         banner.stays = True
         return banner
 
+    def directions(self, notice: Notice) -> Banner:
+        """For a notice whose `text` says how to get to a session."""
+        return Banner(notice, plain(self._say("way to", notice.name), _MAX_TITLE), plain(notice.text))
+
     def stale(self, banner: Banner) -> Banner:
         """The banner of a prompt whose host is out of reach. It has no buttons, since no answer would arrive."""
         return Banner(banner.notice, banner.title, plain(f"{self._say('stale')} · {banner.body}"))
@@ -166,8 +178,11 @@ class Wording:
                 return self._say(phrase, whole // large, whole % large // small)
         return self._say("seconds", whole)
 
+    def reasons(self, codes: str) -> str:
+        return ", ".join(map(self._reason, codes.split(",")))
+
     def _projects(self, notices: "list[Notice]") -> str:
-        projects = list({plain(notice.project or notice.host, _MAX_NAME): None for notice in notices})
+        projects = list({plain(notice.name or notice.project or notice.host, MAX_NAME): None for notice in notices})
         if len(projects) > _NAMED_PROJECTS:
             projects[_NAMED_PROJECTS:] = [self._say("more", len(projects) - _NAMED_PROJECTS)]
         return ", ".join(projects)
@@ -188,8 +203,9 @@ class Wording:
 
 
 def _about(notice: Notice, outcome: str) -> str:
-    """The text of a finish or an error is the name of a program or a job."""
-    return f"{plain(notice.text, _MAX_NAME)} {outcome}".lstrip()
+    """Puts the name of a program or a job before its outcome."""
+    is_named = notice.job and notice.agent != SLURM  # a batch job's id is in the body
+    return f"{plain(notice.name if is_named else notice.text, MAX_NAME)} {outcome}".lstrip()
 
 
 def _fill(template: str, fields: "dict[str, str]") -> str:

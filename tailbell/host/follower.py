@@ -17,6 +17,8 @@ from .jobs.poller import JobPoller
 from .journal.view import View
 from .link import marks, presence, visibility
 from .link.orphans import Orphans
+from .link.panes import Panes
+from .link.visits import Visits
 from .workers.lost_sessions import LostSessions
 
 TYPE_CHECKING = False
@@ -40,6 +42,7 @@ class Follower:
         self._orphans = Orphans()
         self._report = presence.Report()
         self._visibility = visibility.Visibility()
+        self._panes, self._visits = Panes(), Visits(self._tracker)
         self._looked_at = self._next_due = 0.0
         self.latest = Snapshot({}, {}, 0.0)
 
@@ -53,10 +56,12 @@ class Follower:
         changed |= self._lost.end_the_lost(self._tracker)
         self._orphans.look_after(self._tracker)
         self._jobs.ask_if_due()
+        self._visits.send_replies()
+        changed |= self._panes.look() or bool(self._panes.looked_at(self.latest))
         self._looked_at = time.time()
         if not (self._visibility.changed(self.latest) or changed):
             return None
-        self.latest = self._tracker.snapshot(now)
+        self.latest = self._panes.snapshot(self._tracker, now)
         self.latest.after_gap = after_gap
         self._visibility.mark(self.latest)
         self._next_due = self._tracker.next_due() or now + _REFRESH_SECONDS
@@ -64,6 +69,7 @@ class Follower:
 
     def seconds_to_sleep(self, longest: float) -> float:
         """How long the caller may sleep before the next look."""
+        longest = min(longest, _POLL_SECONDS) if self._visits.under_way else longest
         return max(0.0, min(longest, self._next_due - time.time()))
 
     def hear(self, desk: DeskState) -> None:
@@ -73,8 +79,11 @@ class Follower:
     def carry_out(self, request: wire.Request, reply: "Callable[[wire.Reply], None]") -> None:
         """Does what the listener asks, and calls `reply` once: now, or in a later `look` if it has to wait."""
         if isinstance(request, wire.GoTo):
-            session = self.latest.notices.get(request.notice) or self.latest.activities.get(request.activity)
-            reply(visibility.select(session) if session else wire.refused("the session is gone"))
+            self._visits.go(request, self.latest, reply)
+            self._next_due = 0.0
+        elif isinstance(request, wire.MarkSeen):
+            reply(self._visits.mark_seen(request))
+            self._next_due = 0.0
         elif isinstance(request, wire.FindMark):
             reply(wire.done(mark=request.mark) if request.mark in marks.find() else wire.done())
         else:

@@ -29,9 +29,21 @@ def of_process(environ: "dict[str, str]", pid: int, in_panel: bool = False) -> "
         place.pop("WINDOWID", None)  # so is this
         if place.get("TERM", "").startswith("xterm"):
             place.pop("TMUX", None)  # and this, or tmux would have set TERM
+    if "TMUX" in place and "SLURM_JOB_ID" in place and not _is_tmux_here(place["TMUX"]):
+        if "SLURM_PTY_PORT" in place:  # `srun --pty`, in a pane of the node that it was run on
+            node = environ.get("SLURM_SUBMIT_HOST") or environ.get("SLURM_LAUNCH_NODE_IPADDR")
+            place.update({"tmux_node": as_utf8(node[:256])} if node else {})
+        else:
+            del place["TMUX"]  # a batch job has only inherited it
     if "TERM" in place and sys.platform != "win32":
         try:
             place["leader"] = str(bare_os.native.getsid(pid))
         except (OSError, OverflowError):
             return place
     return place
+
+
+def _is_tmux_here(variable: str) -> bool:
+    """Whether the server that $TMUX names, as SOCKET,PID,SESSION, runs on this node."""
+    pid = variable.rpartition(",")[0].rpartition(",")[2]
+    return pid.isdecimal() and bare_os.read(f"/proc/{pid}/comm").startswith(b"tmux")

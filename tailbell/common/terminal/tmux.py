@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 
+from ...core.place import PaneInfo
 from ...core.records import Record
 from .. import bare_os, processes, programs
 from . import emulators
@@ -21,6 +22,11 @@ _CLIENTS = (
     "client #{client_pid} #{client_activity} #{session_id} #{pane_id} #{client_control_mode} #{client_tty}"
     " #{client_termname} #{client_termtype}"
 )
+# Names come last and are parted by a colon, which tmux allows in no session's name.
+_WINDOWS = "pane #{pid} #{pane_id} #{automatic-rename}#{allow-rename} #{session_name}:#{window_index}:#{window_name}"
+_TYPISTS = "client #{client_activity} #{pane_id}"
+# What a window is called after its first program, where `automatic-rename` is off for all.
+_PROGRAMS = re.compile(r"-?(ba|z|t?c|k|da|fi)?sh|nu|tmux|ssh|srun|node|python[0-9.]*|claude|codex|gemini|[0-9.]*")
 _HOMEBREW = "/opt/homebrew/bin:/usr/local/bin"  # not on the PATH that launchd gives
 
 
@@ -55,12 +61,10 @@ class Pane:
 
 def find(where: "Place") -> "Pane | None":
     """The pane of a place on this node, if it is still there."""
-    server = re.fullmatch(r"(/.+),([0-9]{1,9}),-?[0-9]+", where.get("TMUX", ""))
+    command, pid = _server(where)
     pane_id = where.get("TMUX_PANE", "")
-    if not (server and processes.is_mine(server.group(1))):
+    if not command:
         return None
-    socket, pid = server.groups()
-    command = [_program(pid), "-u", "-S", socket]
     listing = programs.output(*command, "list-panes", "-a", "-F", _PANES, ";", "list-clients", "-F", _CLIENTS)
     rows = [line.split(" ", 8) for line in (listing or "").splitlines()]
     # By the server's pid too, since a later server uses the same pane ids again.
@@ -79,6 +83,39 @@ def find(where: "Place") -> "Pane | None":
         if len(row) == 9 and row[0] == "client" and row[6]
     ]
     return Pane(command, pane_id, ttys.popitem()[1], clients) if ttys else None
+
+
+def survey(where: "Place") -> "list[PaneInfo] | None":
+    """Every pane of a place's server, if that runs on this node."""
+    command, pid = _server(where)
+    listing = command and programs.output(*command, "list-panes", "-aF", _WINDOWS, ";", "list-clients", "-F", _TYPISTS)
+    rows = [line.split(" ", 4) for line in (listing or "").split("\n")]
+    typed = sorted((processes.number(row[1]), row[2]) for row in rows if len(row) == 3 and row[0] == "client")
+    typed_at = {pane_id: time for time, pane_id in typed}
+    panes = []
+    for _, _, pane_id, renaming, names in (row for row in rows if len(row) == 5 and row[:2] == ["pane", pid]):
+        session, number, name = (*names.split(":", 2), "", "")[:3]
+        # With `allow-rename` a program may have set it, even to a command line.
+        is_given = renaming in ("00", "offoff") and not _PROGRAMS.fullmatch(name)
+        panes.append(
+            PaneInfo(
+                id=pane_id,
+                window=f"{session}:{number}",
+                given_name=name if is_given else "",
+                is_shown=pane_id in typed_at,
+                typed_at=typed_at.get(pane_id, typed[-1][0] if typed else 0),
+            )
+        )
+    return panes or None
+
+
+def _server(where: "Place") -> "tuple[list[str], str]":
+    """The command that speaks to a place's server and that server's pid, or nothing if its socket is not here."""
+    server = re.fullmatch(r"(/.+),([0-9]{1,9}),-?[0-9]+", where.get("TMUX", ""))
+    if not (server and processes.is_mine(server.group(1))):
+        return [], ""
+    socket, pid = server.groups()
+    return [_program(pid), "-u", "-S", socket], pid
 
 
 def _program(server_pid: str) -> str:

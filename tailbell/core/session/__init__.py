@@ -5,7 +5,7 @@ A session is three small machines, each with its table: the open `prompts`, the 
 reordered, so no event is an error in any state.
 """
 
-from .. import events, notices
+from .. import events, names, notices
 from ..events import Event, Origin
 from ..notices import Activity, Notice
 from .clock import NEVER, Delayed, SteadyClock
@@ -28,6 +28,8 @@ _REPEAT_SECONDS = 1.0
 _EXIT_SECONDS, _UNATTENDED_EXIT_SECONDS = 2.0, 600.0
 _WHEREABOUTS = set(Origin.__annotations__)
 _CARRIED = {"id", "guess", "tool", "reason", "seconds", "text", "preview"}  # from an event to its notice
+_SHOWN = {"kind", "tool", "reason", "seconds", "preview"}  # from a notice to the session's activity
+_MOST_SEEN = 8  # another node's SEEN may be read before the finish that it names
 _SIGNS_OF_WORK = (events.BLOCKED, events.ANSWERED, events.STOPPED)
 
 
@@ -43,6 +45,8 @@ class Session:
         self._prompts, self._turn, self._outcome = OpenPrompts(), Turn(first.time), Outcome()
         self._last_note: "Event | None" = None
         self._may_recover = False  # from the latest error
+        self._result: "Notice | None" = None  # the latest finish or error, whether or not it rang
+        self._seen: "list[str]" = []
 
     @property
     def is_open(self) -> bool:
@@ -51,7 +55,21 @@ class Session:
     @property
     def banner(self) -> "Notice | None":
         """The one notice of the session's own that stands."""
-        return self._prompts.banner or self._outcome.standing
+        standing = self._outcome.standing
+        return self._prompts.banner or (None if standing and standing.id in self._seen else standing)
+
+    @property
+    def unseen(self) -> str:
+        """The id of the notice by which the work's end is news, until the person has seen it.
+
+        A turn that was too short to ring is news only once it has been left idle.
+        """
+        news, end = self._outcome.announced, self.end
+        if not news or news.withheld or news.id in self._seen or self._prompts.banner:
+            return ""
+        if end and (end.by_hand or not (end.killed or end.unattended or end.scripted or "headless" in news.place)):
+            return ""  # whoever closed it was there
+        return news.id if end or self._turn.state in (notices.FINISHED, notices.FAILED) else ""
 
     @property
     def last_prompt(self) -> "Event | None":
@@ -70,10 +88,13 @@ class Session:
 
     @property
     def activity(self) -> Activity:
-        banner = self._prompts.banner
+        banner, state, fields = self._prompts.banner, self._turn.state, self._where()
+        about = vars(banner or (state in (notices.FINISHED, notices.FAILED) and self._result) or Notice())
+        fields.update((name, about[name]) for name in _SHOWN.intersection(about))
         if banner:
-            return Activity(state=notices.WAITING, since=banner.time, prompts=self._prompts.listed(), **self._where())
-        return Activity(state=self._turn.state, since=self._turn.since + self._clock.jump, **self._where())
+            return Activity(state=notices.WAITING, since=banner.time, prompts=self._prompts.listed(), **fields)
+        since = self._turn.since + self._clock.jump
+        return Activity(state=state, since=since, unseen=self.unseen, has_ended=self.end is not None, **fields)
 
     def has_expired(self, now: float) -> bool:
         is_unwatched = self.is_open and not self.origin.pid and self.origin.type != events.SUBMITTED
@@ -93,12 +114,19 @@ class Session:
         """Lets stand each notice whose wait is over by either clock."""
         stood = self._outcome.stand_if_due(session_time, reader_time)
         if stood and stood.notice.kind == events.ERROR:
+            self._result = stood.notice
             self._turn.move("fail", stood.caused_at)
         if self._prompts and self._prompts.ring_if_due(session_time, reader_time):
             self._outcome.withdraw("a prompt rings")
 
     def apply(self, event: Event, seen_at: float, min_seconds: float) -> "Notice | None":
         """Takes one event. Returns a withheld notice if it might have rung and did not."""
+        if event.type == events.SEEN:
+            self._seen = [*self._seen, event.call][-_MOST_SEEN:]
+            return None
+        if event.type == events.RENAMED:
+            self.origin = self.origin.but(given_name=event.given_name, topic=event.topic)
+            return None
         self.last_event_at = max(self.last_event_at, event.time)
         if event.type == events.TOLD and event.kind not in events.FINISH_KINDS:
             self._take_message(event)
@@ -106,7 +134,7 @@ class Session:
         event = self._clock.steadied(event)
         self.advance(session_time=event.time)
         if event.project and event.type != events.ENDED:
-            self.origin = event if event.pid or not self.origin.pid else event.in_process_of(self.origin)
+            self._move_to(event)
         if event.type == events.STARTED and not self._turn.is_begun_by(event):
             return None
         if self._may_recover and event.type in _SIGNS_OF_WORK:
@@ -117,6 +145,15 @@ class Session:
         rule = _RULES.get(event.type)
         return rule(self, event, _Reading(seen_at, min_seconds).with_minimum_of(event)) if rule else None
 
+    def _move_to(self, event: Event) -> None:
+        """Takes the event's word for where the session runs. A subagent's folder does not rename it."""
+        before = self.origin
+        self.origin = event if event.pid or not before.pid else event.in_process_of(before)
+        if before.given_name and not event.given_name:
+            self.origin = self.origin.but(given_name=before.given_name)
+        if event.subagent and before.project:
+            self.origin = self.origin.but(repository=before.repository or before.project, branch=before.branch)
+
     def _take_message(self, event: Event) -> None:
         prompt = self._turn.prompt
         if not self._has_begun:
@@ -126,6 +163,7 @@ class Session:
 
     def _on_started(self, event: Event, reading: "_Reading") -> None:
         self._turn.begin(event)
+        self._result = self._result if event.follow_up else None
         self._outcome.withdraw("work goes on" if event.follow_up else "prompted")
         if not event.follow_up:
             self._outcome.last_done_at, self.message = NEVER, None
@@ -203,6 +241,9 @@ class Session:
     def _on_ended(self, event: Event, reading: "_Reading") -> "Notice | None":
         if self.end:
             return None
+        if self.origin.observed:
+            self._on_job_ended(event.but(kind=events.DONE, reason="ended", text=self.origin.label), reading)
+            return None
         turn, withheld = self._turn, None
         exit_seconds = _UNATTENDED_EXIT_SECONDS if event.unattended else _EXIT_SECONDS
         if self.awaits_rest and not (event.killed and event.time - turn.last_stop.time > exit_seconds):
@@ -212,7 +253,7 @@ class Session:
         self._outcome.withdraw("cleared" if event.cleared else "ended")
         if event.killed and was_working and turn.prompt and event.time - turn.prompt.time >= reading.min_seconds:
             seconds = event.time - turn.prompt.time
-            self._outcome.standing = self._notice(event, events.ERROR, reason="killed", seconds=seconds)
+            self._outcome.standing = self._result = self._notice(event, events.ERROR, reason="killed", seconds=seconds)
             turn.move("fail", event.time)
         self.end = event
         return withheld
@@ -228,7 +269,9 @@ class Session:
         self._turn.move("start", event.time)
 
     def _on_job_ended(self, event: Event, reading: "_Reading") -> None:
-        self._outcome.standing, self.end = self._notice(event, event.kind), event
+        self._outcome.standing = self._result = self._notice(event, event.kind)
+        self._turn.move("fail" if event.kind == events.ERROR else "stop", event.time)
+        self.end = event
 
     def _confirm_stop(self, rested_at: float, reading: "_Reading") -> "Notice | None":
         """The agent has not gone on from its last stop. That stop's id names the notice, so its courier sends it."""
@@ -248,7 +291,11 @@ class Session:
         # A turn whose start went unseen may have been long.
         untold_seconds = cause.time - max(NEVER if began is None else began, self._outcome.last_done_at)
         if 0 <= untold_seconds < reading.min_seconds:
-            return notice.but(withheld="short turn")
+            withheld = notice.but(withheld="short turn")
+            if not (self._result and self._result.kind == events.DONE):  # a brief follow-up is no news
+                self._result = withheld
+            return withheld
+        self._result = notice
         self._outcome.delayed = Delayed(notice, cause.time, reading.seen_at, wait)
         return None
 
@@ -260,7 +307,7 @@ class Session:
 
     def _where(self) -> "dict[str, Any]":
         origin = vars(self.origin)
-        return {name: origin[name] for name in _WHEREABOUTS.intersection(origin)}
+        return {**{name: origin[name] for name in _WHEREABOUTS.intersection(origin)}, "name": names.of(self.origin)}
 
     def _notice(self, event: Event, kind: "Kind", **details: object) -> Notice:
         notice, given = Notice(), vars(event)

@@ -42,6 +42,13 @@ class Outcome:
         return self.delayed is not None or self.is_standing
 
     @property
+    def announced(self) -> "Notice | None":
+        """A "done" that is about to stand, or else what stands. Never a quiet note."""
+        if self.delayed and self.delayed.notice.kind == DONE:
+            return self.delayed.notice
+        return self.standing if self.is_standing else None
+
+    @property
     def is_standing(self) -> bool:
         return self.standing is not None and self.standing.kind != INFO
 

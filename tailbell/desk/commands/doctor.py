@@ -13,7 +13,7 @@ from ...core.notices import Notice
 from ...core.records import from_json
 from ...core.settings import Settings
 from ...core.wording import plain
-from ...host import board
+from ...host.board import phrases
 from ...host.commands import doctor as host_doctor
 from ...host.doctor import findings
 from ...host.doctor import trial as host_trial
@@ -85,7 +85,7 @@ def _check_desk(settings: Settings) -> Iterator[Finding]:
     if advice := Attention().check():
         yield note("focus", advice)
     if until := mute.muted_until():
-        yield note("mute", board.describe_mute(until))
+        yield note("mute", phrases.describe_mute(until))
     elif mute.reason(settings):
         yield note("mute", "quiet hours: nothing rings now")
 

@@ -4,12 +4,16 @@ import argparse
 import functools
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ...core import notices
-from ...host import board
+from ...host.board import forms
 from ...host.commands import status as host_status
 from ..listener.control import client
 from ..listener.control.messages import LinkRow, State
+
+if TYPE_CHECKING:
+    from ...host.board.own import OwnSessions
 
 __doc__, configure = host_status.__doc__, host_status.configure
 
@@ -18,23 +22,22 @@ _BLOCKED = LinkRow(name="listener", state="down", detail="it does not answer", f
 
 
 def run(arguments: argparse.Namespace) -> int:
-    own_sessions = functools.cache(board.OwnSessions)
+    @functools.cache
+    def own_sessions() -> "OwnSessions":
+        from ...host.board.own import OwnSessions  # not before it is needed: status bars run this every few seconds
 
-    def read() -> board.Board:
+        return OwnSessions(with_windows=arguments.format != "line")
+
+    def read() -> forms.Board:
         state = client.state()
         activities = [session.activity for session in state.sessions if not session.is_stale]
         if state.listener != "running":
-            activities += own_sessions()()
-        links = [*filter(_is_worth_a_row, state.links), *[_BLOCKED] * (state.listener == "blocked")]
+            activities += own_sessions().read().values()
+        links = [link for link in state.links if link.is_worth_showing] + [_BLOCKED] * (state.listener == "blocked")
         rows = [{"name": link.name, "state": link.state, "detail": link.detail, "fix": link.fix} for link in links]
-        return board.Board(activities, rows, list(_remarks(state)))
+        return forms.Board(activities, rows, list(_remarks(state)))
 
-    return board.show(arguments, read)
-
-
-def _is_worth_a_row(link: LinkRow) -> bool:
-    """Leaves out this machine, and a host that only matches the pattern while no connection to it is open."""
-    return link.name != "local" and (link.state != "down" or bool(link.fix) or not link.over_ssh)
+    return forms.show(arguments, read)
 
 
 def _remarks(state: State) -> Iterator[str]:

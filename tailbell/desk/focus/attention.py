@@ -14,7 +14,7 @@ PRESENT_SECONDS = 60.0  # since the last key or movement of the mouse
 LOOKING_SECONDS = 20.0
 EDITOR_SECONDS = 30.0  # an editor does not tell whether its panel is open, so only a prompt waits, and no longer
 _PRESENCE_EVERY_SECONDS, _LOOK_EVERY_SECONDS = 20.0, 1.0
-_PATIENCE_SECONDS = 1.0  # how long a banner, or several that come together, may wait for an answer
+_LONGEST_WAIT_SECONDS = 1.0  # how long a banner, or several that come together, may wait for an answer
 _TOGETHER_SECONDS = 0.1
 _OVERDUE_SECONDS = 5.0
 
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 class _Question:
-    """Asked again and again in a thread, since the programs that answer may be slow, or hang."""
+    """A question that is asked again and again in a thread, since the programs that answer may be slow, or hang."""
 
     def __init__(self, every: float) -> None:
         self._every = every
@@ -31,14 +31,14 @@ class _Question:
         self.first_asked_at = time.time()
         self.asked_at = self._answered_at = float("-inf")
 
-    def answer(self, ask: Callable[[], bool], patience: float = 0.0) -> bool:
+    def answer(self, ask: Callable[[], bool], wait: float = 0.0) -> bool:
         """The latest answer. By the wall clock, so that none survives a sleep."""
         if abs(time.time() - self.asked_at) >= self._every and not (self._thread and self._thread.is_alive()):
             self.asked_at = time.time()
             self._thread = threading.Thread(target=self._ask, args=[ask], daemon=True)
             self._thread.start()
             if not self._is_fresh():
-                self._thread.join(patience)
+                self._thread.join(wait)
         return self._answer and self._is_fresh()
 
     def _is_fresh(self) -> bool:
@@ -58,18 +58,18 @@ class Attention:
         self._system = system or window_systems.current()
         self._presence = _Question(_PRESENCE_EVERY_SECONDS)
         self._looks: dict[tuple[str, bool], _Question] = {}
-        self._patience = self._waited_at = 0.0
+        self._wait_left = self._waited_at = 0.0
 
     def check(self) -> str | None:
         """What keeps this and clicks from working, with the fix."""
         return self._system.check()
 
     def is_present(self) -> bool:
-        """Called twice a second, so it answers from memory and refreshes that seldom."""
+        """Whether the person is at the keyboard. It is asked often, so it answers from memory."""
         return self._presence.answer(lambda: self._was_active_within(PRESENT_SECONDS))
 
     def is_looking_at(self, notice: Notice, link: str) -> bool:
-        """Called before a banner shows, and twice a second for a prompt that was held back."""
+        """Whether the session is in front of the person. Asked before a banner shows, and while a prompt is held."""
         if not _is_on_its_screen(notice):
             return False
         self._looks = {key: each for key, each in self._looks.items() if time.time() - each.asked_at < _OVERDUE_SECONDS}
@@ -79,14 +79,24 @@ class Attention:
             return False
         started = time.monotonic()
         if started - self._waited_at > _TOGETHER_SECONDS:
-            self._patience = _PATIENCE_SECONDS
+            self._wait_left = _LONGEST_WAIT_SECONDS
         is_looking = question.answer(
             lambda: self._was_active_within(LOOKING_SECONDS) and session_window.is_in_front(notice, link, self._system),
-            self._patience,
+            self._wait_left,
         )
         self._waited_at = time.monotonic()
-        self._patience = max(0.0, self._patience - (self._waited_at - started))
+        self._wait_left = max(0.0, self._wait_left - (self._waited_at - started))
         return is_looking
+
+    def glance(self) -> Callable[[Notice, str], bool]:
+        """Notes what is in front now, and returns a test of whether that shows a session. Both may be slow."""
+        front = self._system.front() if self._was_active_within(LOOKING_SECONDS) else None
+
+        def is_in_front(notice: Notice, link: str) -> bool:
+            can_tell = front and _is_on_its_screen(notice) and not notice.place.get("editor")
+            return bool(can_tell) and session_window.is_in_front(notice, link, self._system, front)
+
+        return is_in_front
 
     def _was_active_within(self, seconds: float) -> bool:
         return self._system.idle_seconds() < seconds and not self._system.is_locked()

@@ -4,59 +4,47 @@ Of a host's notice only two things count here: which known editor it names, and 
 path in a URI. Window ids, sockets and bundle ids come from this machine's own processes.
 """
 
-import logging
-import threading
 from typing import TYPE_CHECKING
 
 from ...common.bare_os import hostname
 from ...common.terminal import emulators, tmux
+from ...core.events import Origin
 from ...core.notices import Notice
+from ...core.place import tmux_node
 from ..remote.ssh import shells
 from ..transport import LOCAL
-from . import editors, tabs, window_systems
+from . import editors, tabs
 from .editors import EDITORS
-from .window_systems import WindowSystem
+from .window_systems import Front, WindowSystem
 
 if TYPE_CHECKING:
     from ...core.place import Place
 
-log = logging.getLogger(__name__)
 
+def go_to(session: Origin, link: str, system: WindowSystem) -> bool:
+    """Raises a session's window, and returns whether one was found.
 
-def bring_forward(notice: Notice, link: str) -> None:
-    """`link` is "local", or this machine's own ssh alias for the host. All of `notice` is untrusted."""
-
-    def work() -> None:
-        try:
-            go_to(notice, link, window_systems.current())
-        except Exception:
-            log.exception("could not return to a session")
-
-    threading.Thread(target=work, daemon=True).start()
-
-
-def go_to(notice: Notice, link: str, system: WindowSystem) -> None:
-    if not notice.place:
-        return
-    if _is_here(notice, link):
-        place, _ = _outermost(notice.place)
+    `link` is "local", or this machine's own ssh alias for the host. All of `session` is untrusted.
+    """
+    if not session.place:
+        return False
+    if _is_here(session, link):
+        place, _ = _outermost(session.place)
         editor = EDITORS.get(place.get("editor", ""))
-        if not (editor and editors.show(editor, notice.folder, link)):
-            _raise_terminal(place, system)
-    elif link != LOCAL:
-        editor = EDITORS.get(notice.place.get("editor", ""))
-        if editor:
-            if not editors.show(editor, notice.folder, link):
-                system.activate({"__CFBundleIdentifier": editor.bundle_id})
-        elif places := shells.places(link):
-            if pane := tmux.find(places[0]):
-                pane.select()
-            _raise_terminal(_outermost(places[0])[0], system)
-        else:
-            any(editors.show(each, notice.folder, link, is_its_editor=False) for each in EDITORS.values())
+        return bool(editor and editors.show(editor, session.folder, link)) or _raise_terminal(place, system)
+    if link == LOCAL:
+        return False
+    if editor := EDITORS.get(session.place.get("editor", "")):
+        application: Place = {"__CFBundleIdentifier": editor.bundle_id}
+        return editors.show(editor, session.folder, link) or system.activate(application)
+    if places := shells.places(link):
+        is_selected = bool((pane := tmux.find(places[0])) and pane.select())
+        return _raise_terminal(_outermost(places[0])[0], system) or is_selected
+    return any(editors.show(each, session.folder, link, is_its_editor=False) for each in EDITORS.values())
 
 
-def is_in_front(notice: Notice, link: str, system: WindowSystem) -> bool:
+def is_in_front(notice: Notice, link: str, system: WindowSystem, front: Front | None = None) -> bool:
+    """`front` spares a caller with many sessions asking for it each time."""
     if _is_here(notice, link):
         place, in_view = _outermost(notice.place)
         editor = EDITORS.get(place.get("editor", ""))
@@ -70,14 +58,14 @@ def is_in_front(notice: Notice, link: str, system: WindowSystem) -> bool:
         place, in_view = _outermost(places[0]) if len(places) == 1 else ({}, False)
     if not in_view:
         return False
-    return (
-        editors.is_in_front(editor, notice.folder, link, system) if editor else tabs.is_in_front(place, system.front())
-    )
+    if editor:
+        return editors.is_in_front(editor, notice.folder, link, system)
+    return tabs.is_in_front(place, front or system.front())
 
 
-def _is_here(notice: Notice, link: str) -> bool:
+def _is_here(session: Origin, link: str) -> bool:
     """A shared home brings other machines' notices by the local link too."""
-    return link == LOCAL and notice.host == hostname()
+    return link == LOCAL and (tmux_node(session.place, session.host) or session.host) == hostname()
 
 
 def _outermost(place: "Place") -> "tuple[Place, bool]":
@@ -91,6 +79,6 @@ def _outermost(place: "Place") -> "tuple[Place, bool]":
     return outer, pane.client.shows_pane and not ("TMUX" in outer or emulators.is_opaque(outer))
 
 
-def _raise_terminal(place: "Place", system: WindowSystem) -> None:
+def _raise_terminal(place: "Place", system: WindowSystem) -> bool:
     tabs.select(place)
-    system.activate(place)
+    return system.activate(place)

@@ -43,8 +43,9 @@ class WindowSystem:
     def title(self, front: Front) -> str:
         return ""
 
-    def activate(self, place: "Place") -> None:
-        """Raises a place's window, or at least its application."""
+    def activate(self, place: "Place") -> bool:
+        """Raises a place's window, or at least its application. Returns whether there was one to raise."""
+        return False
 
 
 class MacOS(WindowSystem):
@@ -66,10 +67,11 @@ class MacOS(WindowSystem):
     def title(self, front: Front) -> str:
         return (output("osascript", "-e", self._TITLE) or "").strip()
 
-    def activate(self, place: "Place") -> None:
+    def activate(self, place: "Place") -> bool:
         bundle = place.get("__CFBundleIdentifier", "")
-        if re.fullmatch(r"\w[\w.-]*", bundle, re.ASCII):
-            output("open", "-b", bundle, seconds=10)
+        return (
+            bool(re.fullmatch(r"\w[\w.-]*", bundle, re.ASCII)) and output("open", "-b", bundle, seconds=10) is not None
+        )
 
 
 class Linux(WindowSystem):
@@ -96,11 +98,12 @@ class X11(Linux):
     def title(self, front: Front) -> str:
         return (output("xdotool", "getwindowname", str(front.window)) or "").strip()
 
-    def activate(self, place: "Place") -> None:
+    def activate(self, place: "Place") -> bool:
         if window := number(place.get("WINDOWID")):
-            output("xdotool", "windowactivate", str(window))
-        elif (terminal := parent(number(place.get("leader")))) > 1:
-            output("xdotool", "search", "--all", "--onlyvisible", "--pid", str(terminal), "", "windowactivate")
+            return output("xdotool", "windowactivate", str(window)) is not None
+        terminal = parent(number(place.get("leader")))
+        search = ("search", "--all", "--onlyvisible", "--pid", str(terminal), "")
+        return terminal > 1 and output("xdotool", *search, "windowactivate") is not None
 
 
 class Wayland(Linux):
@@ -138,9 +141,11 @@ if sys.platform == "win32":
             self._user32.GetWindowTextW(front.window, text, len(text))
             return text.value
 
-        def activate(self, place: "Place") -> None:
+        def activate(self, place: "Place") -> bool:
             if "WT_SESSION" in place and (window := self._user32.FindWindowW("CASCADIA_HOSTING_WINDOW_CLASS", None)):
                 self._user32.SwitchToThisWindow(window, True)
+                return True
+            return False
 
 
 def current() -> WindowSystem:

@@ -13,23 +13,22 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any, cast
 
 from ...common import home, mute
-from ...core import wire
 from ...core.delivery import SCREEN, Person, Policy
 from ...core.errors import TailbellError
 from ...core.notices import DeskState, Notice, Snapshot
 from ...core.outlet import Outlet
 from ...core.settings import Settings
 from ...core.wording import Wording
-from ..focus import session_window
 from ..focus.attention import Attention
 from ..screen import locale
 from ..transport import DOWN, SHARED, Desk, Feed, LinkGone, LinkStatus, Transport
 from .control import messages, server
 from .control.server import Call
 from .links import Links
-from .ringer import OUTAGES, Ringer, Route
+from .ringer import DIRECTIONS, OUTAGES, Ringer, Route
 from .router import Router
 from .store import Store
+from .visits import Visits
 
 _LAST_BANNER_SECONDS = 3.0  # how long an outlet may go on once the listener is to end
 _TICK_SECONDS = 0.5
@@ -53,6 +52,7 @@ class Listener:
         self._links = Links(store, is_main=not only_link)
         self.desk.last_homes.update(self._links.homes)
         self._router = Router(store, on_crash=self._crash)
+        self._visits = Visits(self._attention, self._explain)
         self._on_ready: Callable[[str], None] = lambda _: None
         self._outages: dict[str, Notice] | None = None
         self._long_down: set[str] = set()
@@ -90,7 +90,7 @@ class Listener:
         self._queue.put(action)
 
     def on_click(self, notice_id: str) -> None:
-        self.call_soon(lambda: self._go_to(notice_id))
+        self.call_soon(lambda: self._visits.on_click(notice_id, self._links.feeds.values()))
 
     def _crash(self, error: BaseException) -> None:
         def crash() -> None:
@@ -139,6 +139,10 @@ class Listener:
                 self._subscribers.append((time.monotonic() + messages.HOLD_SECONDS, call))
             case messages.Dismiss():
                 self._router.for_one(SCREEN, lambda ringer: self._dismiss(ringer, call))
+            case messages.Go(link=link) as request:
+                self._visits.go(request, self._links.feeds.get(link), call)
+            case messages.MarkSeen(link=link) as request:
+                self._visits.mark_seen(request, self._links.feeds.get(link), call)
             case messages.GetFate(notice=notice_id):
                 entry = self._store.entry(notice_id)
                 fate = messages.Fate(outcome=entry.outcome, reason=entry.reason, time=entry.time) if entry else None
@@ -161,12 +165,10 @@ class Listener:
             else:
                 call.reply(self._state)
 
-    def _go_to(self, notice_id: str) -> None:
-        for feed in self._links.feeds.values():
-            if (notice := feed.snapshot.notices.get(notice_id)) and feed.request:
-                feed.request(wire.GoTo(notice=notice.id))
-                threading.Thread(target=session_window.bring_forward, args=(notice, feed.link), daemon=True).start()
-                return
+    def _explain(self, directions: Notice) -> None:
+        """Shows the way to a session that is out of reach, in place of the last such banner. From any thread."""
+        feed = Feed(DIRECTIONS, DIRECTIONS, Snapshot({directions.id: directions}, {}, time.time()))
+        self._router.for_one(SCREEN, lambda ringer: ringer.update(feed))
 
     def _route(self, feed: Feed) -> None:
         homes = self._links.homes
@@ -211,6 +213,8 @@ class Listener:
         self._look_around()
         self._store.save()
         self._mark_stale()
+        if self._person.present:
+            self._visits.note_what_is_looked_at(self._links.feeds.values())
         if self._only_link:
             return
         for name in self._links.abandoned():

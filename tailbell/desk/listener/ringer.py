@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from ...core.delivery import Outcome
 
 OUTAGES = "outages"  # stands in for the home of notices about lost links
+DIRECTIONS = "directions"  # and of the way to a session that is out of reach
 _SUMMARIES = "summaries"  # and of summaries
 _MUFFLED_CHECK_SECONDS = 3.0  # asking may start a program
 
@@ -315,6 +316,8 @@ class Ringer:
         wording = self._route.wording
         if source == OUTAGES:
             return wording.outage(notice)
+        if source == DIRECTIONS:
+            return wording.directions(notice)
         banner = wording.banner(notice)
         return wording.stale(banner) if source in self._stale and notice.kind in events.PROMPT_KINDS else banner
 

@@ -12,6 +12,7 @@ class JsonScreen(Outlet):
     def show(self, banner: Banner) -> str:
         notice = banner.notice
         about = {name: getattr(notice, name) for name in ("agent", "project", "host", "session", "silent")}
+        about["name"] = notice.name or notice.project
         _print(action="show", id=notice.id, kind=notice.kind, title=banner.title, body=banner.body, **about)
         return f"json {notice.id}"
 

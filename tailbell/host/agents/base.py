@@ -93,7 +93,7 @@ class Agent:
         event.agent, event.session = self.name, session
         if event.type != events.ANSWERED:  # the commonest event, and never the cause of a notice
             event.label, event.place = self.label, surroundings.place()
-            event.project, event.folder = project.locate(cwd, launched_in)
+            project.locate(event, cwd, launched_in)
         return event
 
     def status(self, event: Event) -> "Status | None":
@@ -102,6 +102,10 @@ class Agent:
 
     def state_problem(self) -> "str | None":
         """Why the state that a running copy publishes is not understood, if it is not."""
+        return None
+
+    def names(self, event: Event) -> "tuple[str, str] | None":
+        """The name that the person gave the session, and one that the agent made from the prompt, if it tells."""
         return None
 
     def is_headless(self, event: Event) -> bool:

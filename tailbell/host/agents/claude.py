@@ -176,17 +176,21 @@ class ClaudeCode(Agent):
             status = self.status(event)
             # An old panel reports no interrupt, so a turn that looks open may have been stopped long ago.
             event.killed = status.state != RESTING if status else not in_claude_panel()
+        if event.project:
+            event.given_name, event.topic = self.names(event) or ("", "")
         return event
 
     def status(self, event: Event) -> "Status | None":
-        """Reads its status file. That is undocumented, so nothing about it is taken on trust."""
-        file = json_file(_status_file(event.pid))
+        file = _own_status(event)
         state, millis = _STATES.get(text(file, "status")), file.get("statusUpdatedAt", file.get("updatedAt"))
-        born = text(file, "procStart")  # containers and nodes that share a home can share a pid, and so the file
-        is_anothers = event.born and born.isdecimal() and int(born) != event.born
-        if state is None or is_anothers or file.get("sessionId", event.session) != event.session:
+        if state is None:
             return None
         return Status(state=state, since=millis / 1000 if isinstance(millis, (int, float)) else 0.0)
+
+    def names(self, event: Event) -> "tuple[str, str] | None":
+        file = _own_status(event) if event.pid else {}
+        name, source = text(file, "name"), text(file, "nameSource")
+        return (name if source == "user" else "", name if source == "auto" else "") if file else None
 
     def state_problem(self) -> "str | None":
         for name in home.names_in(self.folder() + "/sessions"):
@@ -293,6 +297,14 @@ def _settings_files() -> "list[str]":
 
 def _launched_in() -> str:
     return home.ENVIRON.get("CLAUDE_PROJECT_DIR", "")
+
+
+def _own_status(event: Event) -> "Payload":
+    """The session's status file, or nothing. That is undocumented, so nothing about it is taken on trust."""
+    file = json_file(_status_file(event.pid))
+    born = text(file, "procStart")  # containers and nodes that share a home can share a pid, and so the file
+    is_anothers = event.born and born.isdecimal() and int(born) != event.born
+    return {} if is_anothers or file.get("sessionId", event.session) != event.session else file
 
 
 def _status_file(pid: int) -> str:

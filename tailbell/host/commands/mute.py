@@ -14,7 +14,7 @@ import time
 from ...common import home, mute
 from ...core import settings
 from ...core.errors import TailbellError
-from .. import board
+from ..board import phrases
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
         except ValueError:
             raise TailbellError(f"{text!r} is not a duration. Give one such as 90s, 45m or 1h30m.") from None
     mute.mute(until)
-    print(board.describe_mute(until))
+    print(phrases.describe_mute(until))
     if __file__.startswith(home.LIBRARY):
         print("That quiets this host's channels. To stop banners, run it on your own computer.")
     return 0

@@ -1,4 +1,4 @@
-"""Show each agent session, those that wait for you first, and the state of each link.
+"""Show each session and job: those that wait for you, then finishes that you have not seen, then the rest.
 
 examples:
   tailbell status --watch
@@ -7,16 +7,20 @@ examples:
 
 import argparse
 
-from .. import board
+from ..board import forms
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--watch", action="store_true", help="keep it up to date until Ctrl-C")
     form = parser.add_mutually_exclusive_group()
-    form.add_argument("--line", action="store_true", help="one line for a status bar, empty when all is calm")
-    form.add_argument("--json", action="store_true", help="one JSON object")
+    for name, meaning in (("line", "counts for a status bar, empty when all is calm"), ("json", "one JSON object")):
+        form.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=meaning)
+    form.add_argument("--format", choices=("waybar", "swiftbar"), help="for that bar, with a line for each session")
+    parser.set_defaults(format="table")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    sessions = board.OwnSessions()
-    return board.show(arguments, lambda: board.Board(sessions(), [], []))
+    from ..board.own import OwnSessions  # which the full install's command needs only when no listener runs
+
+    own = OwnSessions(with_windows=arguments.format != "line")
+    return forms.show(arguments, lambda: forms.Board(list(own.read().values()), [], []))

@@ -26,6 +26,7 @@ class Program:
 
     def __init__(self, command: "list[str]", stdout: "int | None" = None) -> None:
         self.was_interrupted = False  # by Ctrl-C
+        self.was_terminated = False  # by a SIGTERM that was sent to this process
         if sys.platform == "win32":
             signal.signal(signal.SIGINT, _carry_on)
             self.process = subprocess.Popen(command, stdout=stdout)
@@ -65,6 +66,7 @@ class Program:
                 if is_from_kernel and number in _FROM_TERMINAL:
                     self.was_interrupted |= number == signal.SIGINT
                 elif number != signal.SIGCHLD:
+                    self.was_terminated |= number == signal.SIGTERM
                     self._send(number)
                 if number in _STOPS:
                     _stop_too(number)

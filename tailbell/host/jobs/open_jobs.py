@@ -102,6 +102,7 @@ def _follow(job_id: str, site: Site, tasks: "dict[str, Task]") -> Entry:
     settings, key = home.settings(), _key(job_id, site)
     event = scripts.sign(Event(type=events.SUBMITTED, text=_name(tasks)), SLURM, f"Slurm {job_id}", key)
     event = event.but(id=home.new_id(), time=time.time(), host=bare_os.hostname(), muted=settings.mute)
+    event.job = f"{event.label} {event.text}".rstrip()
     entry = Entry(key + ".json", Job(job_id=job_id, tasks=len(tasks) or 1, **vars(event)), site)
     entry.save()
     start.publish(event, settings)

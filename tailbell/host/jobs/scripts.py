@@ -16,7 +16,7 @@ def sign(event: Event, agent: str, label: str, session: str = "") -> Event:
         folder = os.getcwd()
     except OSError:  # the script has deleted it
         folder = home.ENVIRON.get("PWD", "/")
-    event.project, event.folder = project.locate(folder)
+    project.locate(event, folder)
     event.place = surroundings.place()
     return event
 

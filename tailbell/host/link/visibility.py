@@ -1,4 +1,4 @@
-"""The follower's part in a click, and in telling whether the person can see a session."""
+"""Brings a session's tmux pane into view, and tells whether the person can see a session."""
 
 import time
 
@@ -7,20 +7,40 @@ from ...common.terminal import emulators, tmux
 from ...core import events, wire
 from ...core.events import Origin
 from ...core.notices import Notice, Snapshot
+from ...core.place import tmux_node
+from . import errands
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 _QUICK_SECONDS, _SLOW_SECONDS = 1.0, 5.0  # between looks at a prompt that is in view
 _QUICK_FOR_SECONDS = 60.0
 _MAX_LOOKING_SECONDS = 1.0  # for one snapshot, since its notices wait meanwhile
 
 
-def select(session: Origin) -> wire.Reply:
-    """Brings the session's pane to the front, if it has one on this node."""
-    if "TMUX" not in session.place:
+def select(session: Origin) -> "wire.Reply | None":
+    """Brings the session's pane to the front. None if that is a job for `select_elsewhere`."""
+    node = tmux_node(session.place, session.host)
+    if not node:
         return wire.refused("it does not run in tmux")
-    if session.host != bare_os.hostname():
-        return wire.refused(f"its tmux runs on {session.host}")
-    pane = tmux.find(session.place)
-    return wire.done() if pane and pane.select() else wire.refused("its tmux pane is gone")
+    result = errands.select(session.place) if errands.may_be_here(session) else "gone"
+    return None if result == "gone" and node != bare_os.hostname() else _reply(result, node)
+
+
+def select_elsewhere(session: Origin, others: "Sequence[Origin]") -> wire.Reply:
+    """Brings a pane on another node to the front, perhaps through one of the other sessions. It may take seconds."""
+    return _reply(errands.select_elsewhere(session, others), tmux_node(session.place, session.host))
+
+
+def _reply(result: "errands.Result", node: str) -> wire.Reply:
+    replies = {
+        "shown": wire.done(),
+        "selected": wire.done(detached="1"),
+        "gone": wire.refused("its tmux pane is gone").but(result={"gone": "1"}),
+    }
+    reply = replies.get(result) or wire.refused(f"its tmux runs on {node}")
+    return reply.but(result={**reply.result, "node": bare_os.hostname()})
 
 
 class Visibility:
@@ -64,7 +84,7 @@ class Visibility:
     def _look(self, notice: Notice) -> Notice:
         """A session in tmux takes on the editor, if any, of the terminal that is attached."""
         place = notice.place
-        if notice.host != bare_os.hostname():
+        if (tmux_node(place, notice.host) or notice.host) != bare_os.hostname():
             return notice
         if "TMUX" in place:
             pane = tmux.find(place)

@@ -7,11 +7,12 @@ Python for a tool's hook only if there is one.
 import time
 
 from ...common import bare_os, home
-from ...core.events import Event
+from ...core.events import Event, Origin
 
 _WAITING = home.ROOT + "/waiting"
 _WATCHING = home.ROOT + "/watching"
-FOLDERS = (_WAITING, _WATCHING)
+ERRANDS = home.ROOT + "/errands"
+FOLDERS = (_WAITING, _WATCHING, ERRANDS)
 HEARTBEAT_SECONDS = 20.0  # by which a follower tells that a watcher is gone
 SUSPENDED = b" suspended"  # after the pid in a watcher's marker, while no heartbeat can be expected
 _LAST_SECONDS = 30 * 24 * 3600
@@ -63,6 +64,15 @@ def watched_agents(here: Event) -> "list[tuple[str, int]]":
     return [(name, int(pid)) for name, _, pid in parts if name and pid.isdigit() and not name.startswith(_COMMAND)]
 
 
+def errands(event: Event) -> str:
+    """Where the session's watcher takes errands for its tmux, from other nodes."""
+    return f"{ERRANDS}/{errands_prefix(event)}{event.pid}"
+
+
+def errands_prefix(session: Origin) -> str:
+    return f"{home.file_name(session.session)}.{home.file_name(session.host)}."
+
+
 def buttons(prompt: Event) -> str:
     """Exists while the prompt's buttons are on the phone."""
     return f"{_WAITING}/buttons.{home.file_name(prompt.id)}"
@@ -91,7 +101,7 @@ def touch(marker: str) -> None:
 
 def end_session(event: Event) -> None:
     """Removes the session's markers, which ends its workers. Those of workers that were killed go too."""
-    for marker in (watcher(event), *_starting_with(_session_prefix(event))):
+    for marker in (watcher(event), errands(event), *_starting_with(_session_prefix(event))):
         bare_os.remove(marker)
 
 

@@ -49,6 +49,7 @@ def _complete(event: Event, settings: Settings) -> None:
             vars(event)[name] = value[:_MAX_TEXT]
     if not settings.preview:
         vars(event).pop("preview", None)
+        vars(event).pop("topic", None)
     if settings.is_set("TAILBELL_MIN_SECONDS"):
         event.min_seconds = settings.min_seconds
     if settings.mute:

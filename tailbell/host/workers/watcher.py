@@ -8,12 +8,14 @@ from ...core import events
 from ...core.events import Event
 from .. import agents, identity
 from ..agents.base import RESTING, Status
+from ..link import errands
 from ..recording import markers, recorder
 
 _POLL_SECONDS = 0.5
 _REST_SECONDS = 1.2  # a team's lead rests for most of a second between its teammates' reports
 _HOOK_LAG_SECONDS = 0.2  # a prompt that another hook refuses can be over before tailbell's has recorded it
 _UNSEEN_SECONDS = 1.2  # longer than a file that is being rewritten stays unreadable
+_NAMES_SECONDS = 2.0
 _STUCK_SECONDS = 12 * 3600
 _FOLLOWING_SECONDS = 2.0  # told to end, it waits this long to see whether the agent was too
 
@@ -44,6 +46,7 @@ def watch(first: Event) -> None:
                 watcher.look()
         except OSError:
             continue  # what could not be recorded is seen again at the next look
+    watcher.errands.close()
 
 
 class _Watcher:
@@ -55,6 +58,8 @@ class _Watcher:
         self._state_seen_at: "float | None" = None
         self._rest: "Status | None" = None  # one that is yet to be reported
         self._rest_due = 0.0
+        self._names, self._names_due = (first.given_name, first.topic), 0.0
+        self.errands = errands.Runner(first)
         self._handle_signals()
         status = self._agent.status(first)
         if first.unconfirmed or will_report_rest(status):
@@ -79,6 +84,8 @@ class _Watcher:
             self.is_over = True
         else:
             self._look_at_state()
+            self._look_at_names()
+            self.errands.look()
 
     def _look_at_state(self) -> None:
         status, now = self._agent.status(self._first), time.monotonic()
@@ -95,6 +102,17 @@ class _Watcher:
             self._rest, self._rest_due = status, now + _REST_SECONDS - rested_for
         if now >= self._rest_due:
             self._report_rest()
+
+    def _look_at_names(self) -> None:
+        """Reports a new name, since no hook runs when a session is renamed."""
+        if time.monotonic() < self._names_due:
+            return
+        self._names_due = time.monotonic() + _NAMES_SECONDS
+        names = self._agent.names(self._first)
+        if names and names != self._names:
+            renamed = self._first.followed_by(events.RENAMED).but(given_name=names[0], topic=names[1])
+            recorder.record(renamed, home.settings())
+            self._names = names
 
     def _report_rest(self) -> None:
         """After a turn that ended with a hook too: the tracker knows which it was."""

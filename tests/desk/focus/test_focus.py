@@ -36,7 +36,7 @@ def mac(laptop, monkeypatch):
         monkeypatch.delenv(name)
     for name, value in laptop.env.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(attention, "_PATIENCE_SECONDS", 60.0)
+    monkeypatch.setattr(attention, "_LONGEST_WAIT_SECONDS", 60.0)
     return Lookalikes(laptop)
 
 

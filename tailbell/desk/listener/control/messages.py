@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ...transport import LinkState
 
 VERSION = 1
+GO_SECONDS = 45.0  # for a `Go`: the first time, macOS asks the person for a permission
 HOLD_SECONDS = 30.0  # the longest that a `GetState` waits for a change
 
 Reply = TypeVar("Reply", bound=Record)
@@ -47,6 +48,11 @@ class LinkRow(Record):
     since: float = 0.0
     over_ssh: bool = False
     has_reported: bool = False  # its sessions have come at least once
+
+    @property
+    def is_worth_showing(self) -> bool:
+        """Not this machine, nor a host that only matches the pattern while no connection to it is open."""
+        return self.name != "local" and (self.state != "down" or bool(self.fix) or not self.over_ssh)
 
 
 class SessionRow(Record):
@@ -105,3 +111,28 @@ class GetFate(Request[Fate]):
     """Asks what became of a notice on the screen."""
 
     notice: str = ""
+
+
+class Arrival(Record):
+    was_reached: bool = False
+    remark: str = ""  # where the session is and how to attach, if the person needs to know
+
+
+class Go(Request[Arrival]):
+    """Takes the person to a session, and marks it as seen."""
+
+    link: str = ""
+    key: str = ""
+    explains_on_screen: bool = False  # any remark is shown in a banner too
+
+
+class Done(Record):
+    """The reply that says no more than that."""
+
+
+class MarkSeen(Request[Done]):
+    """Marks a session's finish or error as seen."""
+
+    link: str = ""
+    key: str = ""
+    finish: str = ""  # its activity's `unseen`, so that a later one is not marked

@@ -1,0 +1,25 @@
+"""The sessions of this home, straight from the journal, for commands that have no listener to ask."""
+
+import time
+
+from ...common import home
+from ...core.notices import Activity
+from ..journal.view import View
+from ..link import seen
+from ..link.panes import Panes
+from ..workers.lost_sessions import LostSessions
+
+
+class OwnSessions:
+    def __init__(self, with_windows: bool = True) -> None:
+        """Without windows, tmux is asked only whether an unseen finish has been looked at."""
+        self._journal, self._lost = View(home.settings().min_seconds), LostSessions()
+        self._panes, self._with_windows = Panes(), with_windows
+
+    def read(self) -> "dict[str, Activity]":
+        self._journal.update()
+        self._lost.end_the_lost(self._journal.tracker)
+        return self._panes.snapshot(self._journal.tracker, time.time(), self._with_windows).activities
+
+    def mark_seen(self, key: str, finish: str) -> None:
+        seen.mark(self._journal.tracker, key, finish)

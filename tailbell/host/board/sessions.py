@@ -1,0 +1,79 @@
+"""Orders and counts sessions by how much they need the person, and finds the one that they name."""
+
+import re
+import zlib
+
+from ...core import names, notices
+from ...core.errors import TailbellError
+from ...core.notices import Activity
+from ...core.wording import plain, tag
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Literal
+
+    Standing = Literal["waiting", "done", "failed", "working", "resting"]
+
+COUNTED: "tuple[Standing, ...]" = ("waiting", "done", "failed", "working")
+_RANKS: "dict[Standing, int]" = {"waiting": 0, "done": 1, "failed": 1, "working": 2, "resting": 3}
+_MOST_LISTED = 10
+
+
+def standing(session: Activity) -> "Standing":
+    """What it counts as. A finish or an error is "resting" once it has been seen."""
+    if session.state == notices.WAITING:
+        return "waiting"
+    if session.unseen:
+        return "failed" if session.state == notices.FAILED else "done"
+    return "working" if session.state == notices.WORKING else "resting"
+
+
+def needs_person(session: Activity) -> bool:
+    return session.state == notices.WAITING or bool(session.unseen)
+
+
+def urgency(session: Activity) -> "tuple[int, float]":
+    """Sorts the longest waits first, then the oldest unseen ends, then the latest of those at work and at rest."""
+    return _RANKS[standing(session)], session.since if needs_person(session) else -session.since
+
+
+def counts(sessions: "Sequence[Activity]") -> "list[tuple[int, Standing]]":
+    """How many there are of each that counts, leaving out those of which there is none."""
+    found = [standing(session) for session in sessions]
+    return [(found.count(each), each) for each in COUNTED if each in found]
+
+
+def named_apart(sessions: "Sequence[Activity]") -> "list[Activity]":
+    """The same sessions, no two of the same name. Each host has seen only to its own."""
+    return [session.but(name=name) for session, name in zip(sessions, names.told_apart(sessions))]
+
+
+def handle(session: Activity) -> str:
+    """A word by which `pick` finds it, and which is safe in any command line."""
+    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", session.session):
+        return session.session
+    return f"id{zlib.crc32(session.session.encode('utf-8', 'replace')):08x}"
+
+
+def pick(sessions: "Sequence[Activity]", wanted: str) -> int:
+    """The position of the session of that id, name or tag, or with none of the most urgent. Raises TailbellError."""
+    ranked = sorted(range(len(sessions)), key=lambda index: urgency(sessions[index]))
+    if not wanted:
+        if not (ranked and needs_person(sessions[ranked[0]])):
+            raise TailbellError("nothing waits for you")
+        return ranked[0]
+    word = plain(wanted).casefold()
+    for fits in (
+        lambda each: wanted in (each.session, handle(each)),
+        lambda each: each.name.casefold() == word,
+        lambda each: tag(each.session).casefold() == word,
+        lambda each: word in each.name.casefold() or each.session.startswith(wanted),
+    ):
+        found = [index for index in ranked if fits(sessions[index])]
+        if len({sessions[index].session for index in found}) == 1:
+            return found[0]
+        if found:
+            listed = ", ".join(sessions[index].name for index in found[:_MOST_LISTED])
+            raise TailbellError(f"{plain(wanted)!r} fits {len(found)} sessions: {listed}")
+    raise TailbellError(f"no session is called {plain(wanted)!r}. To list them, run: tailbell status")
