@@ -68,7 +68,8 @@ def run(desk: Desk) -> None:
         except TailbellError as error:
             desk.inbox.put(LinkStatus(LINK, DOWN, fault_log.describe(error), fix="tailbell doctor"))
             pause = backoff.next(after_success=time.monotonic() - began > LONGEST_SECONDS)
-            term.wait(pause if isinstance(error, PassingError | UnansweredError) else _REFUSED_PAUSE_SECONDS)
+            may_pass = isinstance(error, UnansweredError) or (isinstance(error, PassingError) and not error.pause)
+            term.wait(pause if may_pass else _REFUSED_PAUSE_SECONDS)
         if not desk.settings.ntfy_listen:
             desk.inbox.put(LinkGone(LINK))
 

@@ -1,9 +1,12 @@
 """A Discord webhook. An answered prompt is deleted; other messages stay, as a chat's record."""
 
+import contextlib
+import os
 import re
+import time
 import urllib.parse
 
-from ..common import fault_log, home
+from ..common import home
 from ..core import events
 from ..core.errors import UndeliveredError
 from ..core.outlet import Banner
@@ -12,18 +15,18 @@ from .webhook import Webhook
 
 _MARKUP = re.compile(r"[\\*_~`|<>\[\]@]|:(?=\S)|^[#-]|(?<=\d)\.(?= )")
 _SUPPRESS_EMBEDS = 1 << 2
+_GONE_SECONDS = 24 * 3600.0  # then it is tried once more, since a proxy may have made the 404 up
 
 
 class Discord(Webhook):
     service = "Discord"
 
     def check(self) -> "str | None":
-        """Discord bans those who go on using a deleted webhook. The log of faults is the memory of that."""
-        problem = super().check()
-        if problem:
-            return problem
-        gone = self._gone()
-        return gone if any(fault.message == gone for fault in fault_log.since(0)) else None
+        """Also refuses a webhook that was found deleted, since Discord bans those who go on using one."""
+        with contextlib.suppress(OSError):
+            if abs(time.time() - os.stat(self._gone_marker()).st_mtime) < _GONE_SECONDS:
+                return self._gone()
+        return super().check()
 
     def withdraw(self, handle: str) -> None:
         reply = self._web.request("DELETE", self._address(f"/messages/{handle}"))
@@ -36,6 +39,8 @@ class Discord(Webhook):
         # Without `wait` it answers 204 even if the message was not saved.
         reply = self._web.request("POST", self._address(query="wait=true"), message)
         if reply.status == 404:
+            with contextlib.suppress(OSError):
+                home.write(self._gone_marker(), b"\n")
             raise UndeliveredError(self._gone())
         message_id = str(reply.field("id"))
         if reply.status != 204 and not (reply.status == 200 and message_id.isdigit()):
@@ -52,9 +57,11 @@ class Discord(Webhook):
         pause = reply.field("retry_after")
         return self._web.refusal(reply._replace(retry_after=pause) if isinstance(pause, (int, float)) else reply)
 
+    def _gone_marker(self) -> str:
+        return f"{home.OUTBOX}/discord-gone.{home.digest(self._url.encode('utf-8', 'replace'))}"
+
     def _gone(self) -> str:
-        which = home.digest(self._url.encode())[:8]
-        return f"Discord answered HTTP 404: webhook {which} no longer exists. Make a new one, and set {self._setting}."
+        return f"Discord answered HTTP 404: the webhook no longer exists. Make a new one, and set {self._setting}."
 
 
 CHANNEL = Discord

@@ -1,6 +1,6 @@
 """Tries a service again after a failure that may pass."""
 
-import threading
+import time
 from typing import Callable, TypeVar
 
 from ..core import delivery
@@ -9,8 +9,11 @@ from ..core.errors import UndeliveredError
 T = TypeVar("T")
 
 
-def persist(attempt: "Callable[[], T]", stale: "threading.Event | None" = None, lasts: bool = False) -> T:
-    """Tries as often as the delivery policy says, unless `stale` is set meanwhile. Then raises the last failure."""
+def persist(attempt: "Callable[[], T]", gives_up: "Callable[[float], object]" = time.sleep, lasts: bool = False) -> T:
+    """Tries as often as the delivery policy says, and then raises the last failure.
+
+    `gives_up` waits out each pause, and returns true if there is no more reason to try.
+    """
     failures = 0
     while True:
         try:
@@ -18,5 +21,5 @@ def persist(attempt: "Callable[[], T]", stale: "threading.Event | None" = None, 
         except UndeliveredError as error:
             failures += 1
             pause = delivery.pause_for_service(error, failures, lasts)
-            if pause is None or (stale or threading.Event()).wait(pause):
+            if pause is None or gives_up(pause):
                 raise

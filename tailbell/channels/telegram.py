@@ -38,6 +38,8 @@ class Bot:
         self._settings, self._web = settings, Web("Telegram", settings)
 
     def problem(self) -> "str | None":
+        if self._web.obstacle:
+            return self._web.obstacle
         if not self._settings.telegram_token:
             return "TAILBELL_TELEGRAM_TOKEN is not set. Run: tailbell phone --telegram"
         if not self._token:

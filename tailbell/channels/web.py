@@ -17,7 +17,7 @@ from .. import __version__
 from ..core.errors import PassingError, UndeliveredError
 from ..core.records import from_json
 from ..core.settings import Settings
-from . import UnansweredError
+from . import UnansweredError, slips
 
 _MAX_REPLY_BYTES = 64 * 1024
 _LEEWAY_SECONDS = 2.0  # so that a socket's own timeout, which says more, comes first
@@ -69,6 +69,7 @@ class Web:
         """With `handlers`, which then make the connections, no proxy is used."""
         _find_roots()
         self._service, self._timeout = service, settings.http_timeout
+        self.obstacle = slips.obstacle(service.lower(), settings)  # why it sends nothing
         proxy = settings.http_proxy
         proxies = {"http": proxy, "https": proxy} if proxy else urllib.request.getproxies_environment()
         self._opener = urllib.request.build_opener(
@@ -121,6 +122,8 @@ class Web:
         return UndeliveredError(f"{said}, and did not take the message. Check its address in ~/.tailbell/config.")
 
     def failure(self, error: Exception) -> UndeliveredError:
+        if isinstance(error, UndeliveredError):
+            return error
         # Before Python 3.10 the two timeouts are distinct classes.
         if isinstance(error, (socket.timeout, TimeoutError)):
             return UnansweredError(f"{self._service} did not answer in time")
@@ -134,6 +137,8 @@ class Web:
         return PassingError(f"{self._service} could not be reached ({why}). {hint}")
 
     def _open(self, method: str, url: str, content: object, token: str, timeout: float) -> http.client.HTTPResponse:
+        if self.obstacle:
+            raise UndeliveredError(self.obstacle)
         data = None if content is None else json.dumps(content, ensure_ascii=False).encode("utf-8", "replace")
         request = urllib.request.Request(url, data, {"User-Agent": _USER_AGENT}, method=method)
         if data:

@@ -17,7 +17,7 @@ class Webhook(Outlet):
         self._web = Web(self.service, settings)
 
     def check(self) -> "str | None":
-        return address_problem(self._setting, self._url)
+        return self._web.obstacle or address_problem(self._setting, self._url)
 
     def show(self, banner: Banner) -> str:
         problem = self.check()

@@ -31,6 +31,7 @@ FAULTS = ROOT + "/faults.log"
 KEY = ROOT + "/key"
 MUTE = ROOT + "/mute"
 DESKS = ROOT + "/desks"  # what linked listeners report
+OUTBOX = ROOT + "/outbox"  # what waits for the channels
 LIBRARY = ROOT + "/lib"
 HOOK_SCRIPT = ROOT + "/hook.sh"
 INTERPRETER = ROOT + "/python"

@@ -15,24 +15,31 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Final, Literal, TypeVar
 
+    from .events import Outcome
+
     Audience = Literal["screen", "terminal", "third party"]
-    Outcome = Literal["rang", "unconfirmed", "summarised", "held", "silent", "failed"]
     AnyCandidate = TypeVar("AnyCandidate", bound="Candidate")
 
 SCREEN: "Final" = "screen"
 TERMINAL: "Final" = "terminal"
 THIRD_PARTY: "Final" = "third party"  # a phone or a chat
 
-# What became of a notice at one outlet. All but HELD are final.
+# What became of a notice at one outlet. All but HELD and SENDING are final.
 RANG: "Final" = "rang"
 UNCONFIRMED: "Final" = "unconfirmed"  # it was handed over, and the outlet cannot tell what followed
 SUMMARISED: "Final" = "summarised"
 HELD: "Final" = "held"
 SILENT: "Final" = "silent"
 FAILED: "Final" = "failed"
+SENDING: "Final" = "sending"  # only in a courier's receipt
 
 BURST_SIZE, BURST_SECONDS = 5, 10.0
 _BURST_LULL_SECONDS = 2.0  # a summary waits for this, since each change to it would ring again
+
+# Room is kept for prompts: after so many pushes in so many seconds, the rest go together, this far apart.
+_ALLOWANCE = (20, 200.0, BURST_SECONDS)  # ntfy takes 60 requests at once, then one in 5 s; Telegram 20 a minute
+_DAILY_ALLOWANCE = (120, 86400.0, 1200.0)  # ntfy.sh takes 250 messages a day
+SENDS_REMEMBERED = 200  # more than any allowance counts
 
 _SCREEN_RETRY_SECONDS = 3.0
 _RETRY_PAUSES = (1.0, 4.0, 15.0, 60.0, 120.0, 300.0, 600.0)
@@ -56,6 +63,7 @@ class Candidate:
         self.stood_from = came_at - age
         self.is_old_news = False  # it stood before the listener's very first start
         self.is_outage = False  # it reports a lost link
+        self.is_cleared = False  # its kind is known to be wanted, and its delay to be over
 
     @property
     def lasts(self) -> bool:
@@ -72,11 +80,15 @@ class Verdict:
         self.is_for_long = is_for_long  # held by quiet, which may last for hours and must lose nothing
 
 
+DELAYED = Verdict(HELD, "TAILBELL_PHONE_DELAY")
+
+
 class Policy:
     """The rules for one kind of outlet. They follow `settings` as it changes."""
 
-    def __init__(self, audience: "Audience", settings: Settings) -> None:
+    def __init__(self, audience: "Audience", settings: Settings, has_daily_limit: bool = False) -> None:
         self._audience, self._settings = audience, settings
+        self._allowances = [_ALLOWANCE] * (audience == THIRD_PARTY) + [_DAILY_ALLOWANCE] * has_daily_limit
 
     def judge(self, candidate: Candidate, person: Person, now: float) -> "Verdict | None":
         """Returns what speaks against sending it now, or None."""
@@ -87,10 +99,10 @@ class Policy:
         notice, settings = candidate.notice, self._settings
         if notice.withheld:
             return Verdict(SILENT, notice.withheld)
-        if self._audience == THIRD_PARTY and notice.kind not in settings.phone_kinds:
-            return Verdict(SILENT, "not in TAILBELL_PHONE_KINDS")
-        if self._audience != THIRD_PARTY and notice.kind not in settings.kinds and not candidate.is_outage:
-            return Verdict(SILENT, "not in TAILBELL_KINDS")
+        is_phone = self._audience == THIRD_PARTY
+        is_wanted = notice.kind in (settings.phone_kinds if is_phone else settings.kinds)
+        if not (is_wanted or candidate.is_cleared or candidate.is_outage):
+            return Verdict(SILENT, "not in TAILBELL_PHONE_KINDS" if is_phone else "not in TAILBELL_KINDS")
         if candidate.is_old_news and not candidate.lasts:
             return Verdict(SILENT, "from before the listener's first start")
         if (notice.kind == events.IDLE or notice.silent) and self._is_old(candidate, now):
@@ -98,18 +110,16 @@ class Policy:
         return None
 
     def hold(self, candidate: Candidate, person: Person, now: float) -> "Verdict | None":
-        """Returns why it has to wait, or None."""
+        """Returns why it has to wait, or None. What has grown old while the person sat at their screen is spent."""
         if person.quiet:
             return Verdict(HELD, person.quiet, is_for_long=True)
         if self._audience == THIRD_PARTY and person.present:
-            return Verdict(HELD, "you were at your computer")
-        if self.seconds_of_delay(candidate, now):
-            return Verdict(HELD, "TAILBELL_PHONE_DELAY")
-        return None
+            return Verdict(SILENT if self._is_old(candidate, now) else HELD, "you were at your computer")
+        return DELAYED if self.seconds_of_delay(candidate, now) else None
 
     def seconds_of_delay(self, candidate: Candidate, now: float) -> float:
         """How much longer it must stand before it may go."""
-        delay = self._delay()
+        delay = 0.0 if candidate.is_cleared else self._delay()
         return max(0.0, delay - abs(now - candidate.stood_from))
 
     @staticmethod
@@ -118,25 +128,34 @@ class Policy:
         return Verdict(HELD if candidate.lasts else SILENT, "you were looking")
 
     def plan(
-        self, ready: "Sequence[AnyCandidate]", recent: int, is_gathering: bool, now: float
+        self, ready: "Sequence[AnyCandidate]", recent: int, is_gathering: bool, now: float, sent_at: "Sequence[float]"
     ) -> "tuple[list[AnyCandidate], list[AnyCandidate], bool]":
         """Sorts candidates that may go. Returns those to go singly, those for one summary, and whether a burst is on.
 
         `recent` counts those but prompts that went in the last BURST_SECONDS, and `is_gathering` says
-        whether a burst was on at the last call. During one, those in neither list wait for its end.
+        whether a burst was on at the last call. `sent_at` has the time of each earlier message.
+        Those in neither list have to wait.
         """
         lasting = [each for each in ready if each.lasts]
         passing = [each for each in ready if not each.lasts]
+        pause = self.pause_between_pushes(sent_at, now)
+        if pause:
+            return lasting, passing if abs(now - sent_at[-1]) >= pause else [], False
         old = [each for each in passing if self._is_old(each, now)]
-        fresh = [each for each in passing if each not in old]
+        fresh = [each for each in passing if not self._is_old(each, now)]
         if fresh and (is_gathering or len(fresh) + recent > BURST_SIZE):
-            waited = [abs(now - each.came_at) for each in fresh]
-            is_over = min(waited) >= _BURST_LULL_SECONDS or max(waited) >= BURST_SECONDS
-            return lasting, passing if is_over else [], True
+            return lasting, passing if has_settled(fresh, now) else [], True
         # A summary would lose a message's words, so a few old ones keep theirs.
         messages = [each for each in old if each.notice.kind == events.INFO]
         kept = messages if len(messages) <= BURST_SIZE else []
         return lasting + kept + fresh, [each for each in old if each not in kept], False
+
+    def pause_between_pushes(self, sent_at: "Sequence[float]", now: float) -> float:
+        """How far apart messages but prompts have to be, now that some of the service's allowance is used."""
+        pauses = (
+            pause for most, seconds, pause in self._allowances if sum(now - at < seconds for at in sent_at) >= most
+        )
+        return max(pauses, default=0.0)
 
     def pause_before_retry(self, error: UndeliveredError, failures: int, lasts: bool) -> "float | None":
         """How long to wait after that many failures in a row, or None to give up."""
@@ -147,6 +166,12 @@ class Policy:
 
     def _delay(self) -> float:
         return self._settings.phone_delay if self._audience == THIRD_PARTY else 0.0
+
+
+def has_settled(gathered: "Sequence[Candidate]", now: float) -> bool:
+    """Whether it is time for their summary: no more have come for a moment, or the first has waited long enough."""
+    waited = [abs(now - each.came_at) for each in gathered]
+    return bool(waited) and (min(waited) >= _BURST_LULL_SECONDS or max(waited) >= BURST_SECONDS)
 
 
 def pause_for_service(error: UndeliveredError, failures: int, lasts: bool = False) -> "float | None":

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
     # Each includes "", which a record has until it is given another.
     Kind = Literal["", "done", "question", "permission", "error", "idle", "info"]
+    Outcome = Literal["rang", "unconfirmed", "summarised", "held", "silent", "failed", "sending"]
     EventType = Literal[
         "",
         "started",
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
         "submitted",
         "renamed",
         "seen",
+        "delivered",
     ]
 
 STARTED: "Final" = "started"  # a turn began
@@ -46,6 +48,7 @@ NOTED: "Final" = "noted"  # a call or a subagent ended, and that is worth a quie
 SUBMITTED: "Final" = "submitted"  # a batch job to follow
 RENAMED: "Final" = "renamed"  # the session has a new `given_name` or `topic`
 SEEN: "Final" = "seen"  # the person has seen the finish or error that `call` names
+DELIVERED: "Final" = "delivered"  # a courier's receipts; it belongs to no session
 
 DONE: "Final" = "done"
 QUESTION: "Final" = "question"
@@ -76,6 +79,15 @@ class Origin(Record):
     window: str = ""  # "work:3", tmux's session and window. No event has one, since no hook may run tmux
     name: str = ""  # what comes of those. No event has one
     topic: str = ""  # a name that the agent made from the prompt. Only with TAILBELL_PREVIEW
+
+
+class Receipt(Record):
+    """What became of a notice on one of its host's channels."""
+
+    notice: str = ""
+    channel: str = ""
+    outcome: "Outcome" = "silent"
+    reason: str = ""
 
 
 class Event(Origin):
@@ -119,6 +131,10 @@ class Event(Origin):
     preview: str = ""  # only with TAILBELL_PREVIEW
     min_seconds: float = -1.0  # where the agent's machine sets it
     muted: bool = False
+    channels: str = ""  # those that its courier serves, with commas between
+    receipts: "list[Receipt]" = []  # DELIVERED
+
+    _item_types = {"receipts": Receipt}
 
     @property
     def rest_began(self) -> float:

@@ -1,6 +1,6 @@
 """What the tracker makes of events, and what travels to the person."""
 
-from .events import Origin
+from .events import Origin, Receipt
 from .records import Record
 
 TYPE_CHECKING = False
@@ -35,6 +35,9 @@ class Notice(Origin):
     running: int = 0  # shells and monitors that go on
     text: str = ""
     preview: str = ""
+    receipts: "list[Receipt]" = []  # one for each channel that its host has; set by the follower
+
+    _item_types = {"receipts": Receipt}
 
 
 class Prompt(Record):
@@ -70,6 +73,7 @@ class DeskState(Record):
     min_seconds: float = 60.0
     present: bool = False  # the person is at the keyboard
     quiet: bool = False  # muted, or in quiet hours
+    relays: str = ""  # the channels to which it sends what its hosts cannot, with commas between
 
 
 class Snapshot:

@@ -94,6 +94,19 @@ def _hours(text: str) -> "tuple[int, int] | None":
     return start, end
 
 
+class Problem:
+    """A line of the config, or a variable, that could not be read in full. Only its `str` may be shown."""
+
+    def __init__(self, sentence: str, name: str, line: str, is_malformed: bool = False) -> None:
+        self._sentence = sentence
+        self.name = name
+        self.line = line  # as it was written, so it may hold a secret
+        self.is_malformed = is_malformed  # so `name` is only a guess
+
+    def __str__(self) -> str:
+        return self._sentence
+
+
 class Setting:
     name = ""
 
@@ -146,6 +159,7 @@ class Settings:
     phone_kinds = _setting(_kinds, "done,question,permission,error,info", "What rings on a phone or in a chat")
     phone_delay = _setting(_duration_or_off, "0", "How long a notice must stand before it goes to a phone or chat")
     job_watch = _setting(_flag, "1", "While jobs are open and a channel is set, a process on the host asks Slurm")
+    relay = _setting(_flag, "0", "The listener sends its hosts' notices to this machine's phone and chat channels")
     ntfy_topic = _setting(str, "", "The ntfy topic; whoever knows it can read it", secret=True)
     ntfy_server = _setting(str, "https://ntfy.sh", "The ntfy server")
     ntfy_token = _setting(str, "", "An ntfy access token", secret=True)
@@ -175,26 +189,30 @@ class Settings:
     def load(self, config: str) -> None:
         """Replaces what came from the file, so that a running listener follows an edit."""
         given = list(_assignments(config))
-        given += [(name, text.strip(), "environment") for name, text in self.environ.items() if name.startswith(PREFIX)]
+        for name, value in self.environ.items():
+            # An empty one brings the default back, which must not put a public server in place of the user's own.
+            if name.startswith(PREFIX) and (value.strip() or not name.endswith("_SERVER")):
+                given.append((name, value.strip(), "environment", f"{name}={value}"))
         values, problems = {}, []
-        for name, text, source in given:
+        for name, text, source, line in given:
             if text is None:
-                problems.append(f"{source}: expected NAME=value, with any quote closed")
+                problems.append(Problem(f"{source}: expected one NAME=value, with any quote closed", name, line, True))
             elif name not in ALL:
-                problems.append(f"{source}: {name} is not a setting")
+                problems.append(Problem(f"{source}: {name} is not a setting", name, line))
             elif text:
                 try:
                     ALL[name].read(text)
                     values[name] = (text, source)
                 except ValueError as error:
                     valid = error.valid if isinstance(error, _PartlyValidError) else ""
-                    problems.append(f"{source}: {name}={text} is {'read as ' + valid if valid else 'ignored'}: {error}")
+                    fate = "read as " + valid if valid else "ignored"
+                    problems.append(Problem(f"{source}: {name}={text} is {fate}: {error}", name, line))
                     if valid:
                         values[name] = (valid, source)
             else:
                 values.pop(name, None)
         self._values: "dict[str, tuple[str, str]]" = values
-        self.problems: "list[str]" = problems
+        self.problems: "list[Problem]" = problems
 
     def lookup(self, name: str) -> "tuple[str, str]":
         """A setting's text and its source: "environment", "config line N" or "default"."""
@@ -208,8 +226,8 @@ ALL = {setting.name: setting for setting in vars(Settings).values() if isinstanc
 _QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}  # editors on a Mac curl them
 
 
-def _assignments(config: str) -> "Iterator[tuple[str, str | None, str]]":
-    """Name, value and place of each line. Not `shlex`, which would double the hook's start-up time."""
+def _assignments(config: str) -> "Iterator[tuple[str, str | None, str, str]]":
+    """Yields the name, value, place and text of each line. Not `shlex`, which would double the hook's start-up time."""
     for number, raw_line in enumerate(config.lstrip("\ufeff").splitlines(), 1):
         line = raw_line.strip()
         if line and not line.startswith("#"):
@@ -218,7 +236,9 @@ def _assignments(config: str) -> "Iterator[tuple[str, str | None, str]]":
             if words[:1] == ["EXPORT"]:
                 del words[0]
             well_formed = equals and len(words) == 1 and words[0].isidentifier()  # or it might be a secret
-            yield "".join(words), _unquoted(value) if well_formed else None, f"config line {number}"
+            text = _unquoted(value) if well_formed else None
+            holds_another = text and "=" in text.partition(" " + PREFIX)[2]  # two lines have run together
+            yield "".join(words), None if holds_another else text, f"config line {number}", line
 
 
 def _unquoted(value: str) -> "str | None":

@@ -1,6 +1,6 @@
 """Folds events into what stands now, for any number of sessions."""
 
-from .events import Event
+from .events import DELIVERED, Event
 from .notices import Notice, Snapshot
 from .session import KEEP_SECONDS, Session
 
@@ -19,6 +19,8 @@ class Tracker:
 
     def feed(self, event: Event, seen_at: float) -> None:
         """Takes one event. Waits run from `seen_at`, which is by the reader's clock, so the writer's may be off."""
+        if event.type == DELIVERED:
+            return
         session = self.session_of(event)
         if session is None:
             if self._count >= 2 * MAX_SESSIONS:

@@ -19,6 +19,8 @@ from .link import marks, presence, visibility
 from .link.orphans import Orphans
 from .link.panes import Panes
 from .link.visits import Visits
+from .sending.receipts import Receipts
+from .sending.strays import Strays
 from .workers.lost_sessions import LostSessions
 
 TYPE_CHECKING = False
@@ -40,6 +42,8 @@ class Follower:
         self._jobs = JobPoller()
         self._lost = LostSessions()
         self._orphans = Orphans()
+        self._receipts = Receipts()
+        self._strays = Strays()
         self._report = presence.Report()
         self._visibility = visibility.Visibility()
         self._panes, self._visits = Panes(), Visits(self._tracker)
@@ -58,12 +62,14 @@ class Follower:
         self._jobs.ask_if_due()
         self._visits.send_replies()
         changed |= self._panes.look() or bool(self._panes.looked_at(self.latest))
+        self._strays.look_if_due()
         self._looked_at = time.time()
         if not (self._visibility.changed(self.latest) or changed):
             return None
         self.latest = self._panes.snapshot(self._tracker, now)
         self.latest.after_gap = after_gap
         self._visibility.mark(self.latest)
+        self._receipts.mark(self.latest)
         self._next_due = self._tracker.next_due() or now + _REFRESH_SECONDS
         return self.latest
 
@@ -73,8 +79,10 @@ class Follower:
         return max(0.0, min(longest, self._next_due - time.time()))
 
     def hear(self, desk: DeskState) -> None:
-        self._desk = desk
         self._report.renew(desk)
+        if desk != self._desk:
+            self._desk = desk
+            self._strays.look()
 
     def carry_out(self, request: wire.Request, reply: "Callable[[wire.Reply], None]") -> None:
         """Does what the listener asks, and calls `reply` once: now, or in a later `look` if it has to wait."""
@@ -91,10 +99,12 @@ class Follower:
 
     def close(self) -> None:
         self._report.retract()
+        self._strays.look()
 
     def _before_event(self, event: Event) -> None:
         self._jobs.feed(event)
         self._orphans.feed(event)
+        self._receipts.feed(event)
         if not self._has_read_settings:
             self._has_read_settings = True
             self._read_min_seconds()

@@ -65,3 +65,8 @@ class Link:
                 if self.process.poll() is not None or self._gone.is_set():
                     return
                 self._say()
+
+
+def waiting(machine):
+    """The notices in the outbox."""
+    return list(machine.home.glob(".tailbell/outbox/v1/*/*.waiting"))

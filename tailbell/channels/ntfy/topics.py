@@ -6,13 +6,19 @@ import urllib.request
 from typing import Any, Iterator
 
 from ...common import home
-from ...core.errors import UndeliveredError
+from ...core.errors import PassingError, UndeliveredError
 from ...core.records import from_json
 from ...core.settings import Settings
 from ..web import Reply, Web, address_problem
 
 NAME = re.compile(r"[-_A-Za-z0-9]{1,64}\Z")  # of a topic, or of a message to update
 _UNOBTRUSIVE = 1  # the priority that neither sounds nor lights the screen
+_TOO_MANY_REQUESTS, _REFILL_SECONDS = 42901, 6.0  # it allows one more every 5 s, and sends no Retry-After
+_SPENT_SECONDS = 600.0  # for a limit such as the day's: ntfy bans those who keep asking
+_LIMIT = (
+    "its limit is used up. The limit is per IP address, so all on a login node share it. "
+    "Use a paid account's token, or your own server."
+)
 _MAX_LINE_BYTES = 64 * 1024
 _SILENCE_SECONDS = 120.0  # the server sends a keepalive every 45 s by default
 
@@ -31,6 +37,8 @@ class Topic:
         self.url = f"{self._server}/{name}"
 
     def problem(self) -> "str | None":
+        if self._web.obstacle:
+            return self._web.obstacle
         if not self._name:
             return f"{self._setting}_TOPIC is not set. Run: tailbell phone"
         if not NAME.match(self._name):
@@ -95,10 +103,10 @@ class Topic:
         explanations = {
             401: f"the token is wrong or has expired. Check {self._setting}_TOKEN.",
             403: f"the topic needs an access token that may use it. Set {self._setting}_TOKEN.",
-            # Never tried again: ntfy bans those who do.
-            429: "its limit is used up. The limit is per IP address, so all on a login node share it. "
-            "Use a paid account's token, or your own server.",
         }
+        if reply.status == 429:
+            pause = _REFILL_SECONDS if reply.field("code") == _TOO_MANY_REQUESTS else _SPENT_SECONDS
+            return PassingError(f"ntfy answered HTTP 429: {_LIMIT}", max(pause, reply.retry_after))
         return self._web.refusal(reply, explanations.get(reply.status, ""))
 
 

@@ -109,7 +109,7 @@ def _check_host(alias: str, host: Host, settings: Settings, link: LinkRow | None
         if route is None:
             yield broken("ssh", "no connection is open, or it is frozen", f"tailbell connect {alias}")
             return
-        result = deploy.run(route, ["doctor", "--json", *["--test"] * test])
+        result = deploy.run(route, ["doctor", "--json", f"--known-as={alias}", *["--test"] * test])
     except TailbellError as error:
         yield _explain_failure(alias, host, error)
         return
@@ -122,8 +122,7 @@ def _check_host(alias: str, host: Host, settings: Settings, link: LinkRow | None
     if not isinstance(checks, list):
         yield broken("doctor", " ".join(result.lines[-3:]), f"tailbell install {alias}")
         return
-    for finding in (Finding.read(each) for each in checks if isinstance(each, dict)):
-        yield finding.but(fix=finding.fix.replace("tailbell install", f"tailbell install {alias}"))
+    yield from (Finding.read(each) for each in checks if isinstance(each, dict))
     test_id, test_age = answer.get("test_id"), answer.get("test_age")
     if isinstance(test_id, str) and isinstance(test_age, float):
         # By its age, since the two clocks differ.

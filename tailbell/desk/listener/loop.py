@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any, cast
 
 from ...common import home, mute
-from ...core.delivery import SCREEN, Person, Policy
+from ...core.delivery import SCREEN, Candidate, Person, Policy, Verdict
 from ...core.errors import TailbellError
 from ...core.notices import DeskState, Notice, Snapshot
 from ...core.outlet import Outlet
@@ -22,6 +22,7 @@ from ...core.wording import Wording
 from ..focus.attention import Attention
 from ..screen import locale
 from ..transport import DOWN, SHARED, Desk, Feed, LinkGone, LinkStatus, Transport
+from . import relay
 from .control import messages, server
 from .control.server import Call
 from .links import Links
@@ -70,8 +71,9 @@ class Listener:
         """Until `desk.stopping` is set. `on_ready` gets a link's name once the screen has caught up with it."""
         self._on_ready = on_ready
         wording = Wording(self._settings, locale.language(self._settings))
-        route = Route(SCREEN, Policy(SCREEN, self._settings), wording, self._person_now, self._is_looking_at)
+        route = Route(SCREEN, Policy(SCREEN, self._settings), wording, self._person_now, self._while_looking)
         self._router.add(route, open_screen)
+        self._match_relays()
         threads = [threading.Thread(target=self._keep_running, args=each, daemon=True) for each in transports.items()]
         try:
             with server.serving(self._only_link, self._queue.put):
@@ -174,6 +176,7 @@ class Listener:
         homes = self._links.homes
         former_home = homes.get(feed.link)
         first_start = former_home is None and feed.home not in homes.values()
+        self._store_receipts(feed)
         self._links.note_feed(feed)
         self._state = None
         if former_home and former_home not in homes.values():
@@ -181,6 +184,25 @@ class Listener:
         self._router.update(feed, first_start)
         if feed.snapshot.after_gap or former_home != feed.home:
             self._router.for_one(SCREEN, lambda _: self._note_caught_up(feed))
+
+    def _store_receipts(self, feed: Feed) -> None:
+        former = self._links.feeds.get(feed.link)
+        for notice in feed.snapshot.notices.values():
+            known = former and former.snapshot.notices.get(notice.id)
+            for receipt in notice.receipts:
+                if not (known and receipt in known.receipts):
+                    self._store.put_receipt(notice, receipt, feed.home)
+
+    def _match_relays(self) -> None:
+        """Makes the outlets follow the config. To one that is added later, what stands already is old news."""
+        wanted, present = set(relay.wanted(self._settings)), self._router.names() - {SCREEN}
+        for name in present - wanted:
+            self._router.remove(name)
+        for name in wanted - present:
+            relay.add(self._router, name, self._settings, self._person_now)
+            for feed in self._links.feeds.values():
+                if not self._unfollowed_home(feed.link):
+                    self._router.update(feed, first_start=True, only=name)
 
     def _note_caught_up(self, feed: Feed) -> None:
         """Runs in the screen's thread. A home that was stored any sooner would make its old news ring after a kill."""
@@ -239,6 +261,7 @@ class Listener:
         if (config := home.config_text()) != self._config:
             self._config = config
             self._settings.load(config)
+            self._match_relays()
         self._person = self._ask_person()
         self.desk.state = self._desk_state()
         condition = messages.State(
@@ -261,7 +284,13 @@ class Listener:
 
     def _desk_state(self) -> DeskState:
         person = self._person
-        return DeskState(min_seconds=self._settings.min_seconds, present=person.present, quiet=bool(person.quiet))
+        return DeskState(
+            min_seconds=self._settings.min_seconds,
+            present=person.present,
+            quiet=bool(person.quiet),
+            relays=",".join(relay.wanted(self._settings)),
+        )
 
-    def _is_looking_at(self, notice: Notice, feed: Feed) -> bool:
-        return bool(feed.request) and self._attention.is_looking_at(notice, feed.link)
+    def _while_looking(self, candidate: Candidate, feed: Feed) -> Verdict | None:
+        is_looking = feed.request and self._attention.is_looking_at(candidate.notice, feed.link)
+        return Policy.seen_in_its_window(candidate) if is_looking else None

@@ -5,6 +5,7 @@ and hearing of a notice by two ways are all the same case. core/delivery.py says
 """
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from ...core.delivery import (
     FAILED,
     HELD,
     RANG,
+    SENDS_REMEMBERED,
     SILENT,
     SUMMARISED,
     UNCONFIRMED,
@@ -33,7 +35,7 @@ from ..transport import Feed
 from .store import Entry, Store
 
 if TYPE_CHECKING:
-    from ...core.delivery import Outcome
+    from ...core.events import Outcome
 
 OUTAGES = "outages"  # stands in for the home of notices about lost links
 DIRECTIONS = "directions"  # and of the way to a session that is out of reach
@@ -49,7 +51,8 @@ class Route:
     policy: Policy
     wording: Wording
     person: Callable[[], Person]
-    is_looking_at: Callable[[Notice, Feed], bool] = lambda *_: False
+    objection: Callable[[Candidate, Feed], Verdict | None] = lambda *_: None  # asked last, since it may be slow
+    takes: Callable[[Feed], bool] = lambda _: True
 
 
 class _Arrival(Candidate):
@@ -72,6 +75,7 @@ class Ringer:
         self._stale: set[str] = set()  # homes whose prompts are marked as perhaps no longer true
         self._arrivals: dict[str, _Arrival] = {}
         self._recent: dict[str, float] = {}  # when each of the latest was shown, but for prompts
+        self._sent_at: deque[float] = deque(maxlen=SENDS_REMEMBERED)
         self._burst: set[str] | None = None  # while one is gathered: those that were shown just before it
 
     @property
@@ -177,12 +181,10 @@ class Ringer:
         self._store.save()
 
     def _may_ring(self, arrival: _Arrival, person: Person, now: float) -> bool:
-        policy = self._route.policy
-        verdict = policy.judge(arrival, person, now)
+        verdict = self._route.policy.judge(arrival, person, now)
         if not verdict and (arrival.rested_from <= now < arrival.rest_until or self._is_still_muffled(arrival, now)):
             return False
-        if not verdict and self._route.is_looking_at(arrival.notice, arrival.feed):
-            verdict = policy.seen_in_its_window(arrival)
+        verdict = verdict or self._route.objection(arrival, arrival.feed)
         if verdict:
             self._settle(arrival, verdict.outcome, plain(verdict.reason))
         return not verdict
@@ -209,7 +211,9 @@ class Ringer:
 
     def _ring_by_plan(self, ready: list[_Arrival], now: float) -> None:
         self._recent = {each: at for each, at in self._recent.items() if 0 <= now - at < BURST_SECONDS}
-        singly, together, is_burst = self._route.policy.plan(ready, len(self._recent), self._burst is not None, now)
+        singly, together, is_burst = self._route.policy.plan(
+            ready, len(self._recent), self._burst is not None, now, self._sent_at
+        )
         if not is_burst:
             self._burst = None
         elif self._burst is None:
@@ -255,7 +259,7 @@ class Ringer:
 
     def _show(self, banner: Banner, arrivals: list[_Arrival], now: float) -> str | None:
         try:
-            return self._outlet.show(banner)
+            handle = self._outlet.show(banner)
         except UndeliveredError as error:
             for arrival in arrivals:
                 arrival.failures += 1
@@ -263,6 +267,8 @@ class Ringer:
                 arrival.rested_from, arrival.rest_until = now, now + (pause or 0.0)
                 self._settle(arrival, FAILED if pause is None else HELD, str(error))
             return None
+        self._sent_at.append(now)
+        return handle
 
     def _after_showing(self, handle: str) -> Verdict:
         """What Do Not Disturb hides is still held. It was drawn all the same, since the person may let it through."""

@@ -15,7 +15,7 @@ from .ringer import Ringer, Route
 from .store import Store
 
 _TICK_SECONDS = 0.5  # while something is held
-_STUCK_SECONDS = 30.0  # several times a backend's deadline
+_STUCK_SECONDS = 60.0  # longer than any deadline, with its retries
 
 Job = Callable[[Ringer], object]
 
@@ -40,8 +40,16 @@ class Router:
         """The outlet is made, used and closed in its own thread, since a backend may be bound to one."""
         self._workers[route.name] = _Worker(route, open_outlet, self._store, self._on_crash)
 
-    def update(self, feed: Feed, first_start: bool = False) -> None:
-        self.for_all(_Update(feed, first_start))
+    def remove(self, name: str) -> None:
+        self._workers.pop(name).stop()
+
+    def names(self) -> set[str]:
+        return set(self._workers)
+
+    def update(self, feed: Feed, first_start: bool = False, only: str = "") -> None:
+        for name, worker in self._workers.items():
+            if worker.route.takes(feed) and only in ("", name):
+                worker.jobs.put(_Update(feed, first_start))
 
     def for_all(self, job: Job) -> None:
         for name in self._workers:
@@ -62,8 +70,7 @@ class Router:
         """Lets each outlet finish what it is at, so that no banner is shown and not recorded."""
         deadline = time.monotonic() + seconds
         for worker in self._workers.values():
-            worker.is_stopping = True
-            worker.jobs.put(lambda _: None)
+            worker.stop()
         for worker in self._workers.values():
             worker.join(deadline - time.monotonic())
 
@@ -77,17 +84,21 @@ class _Worker(threading.Thread):
         on_crash: Callable[[BaseException], None],
     ) -> None:
         super().__init__(name=route.name, daemon=True)
-        self._route, self._open_outlet, self._store, self._on_crash = route, open_outlet, store, on_crash
+        self.route, self._open_outlet, self._store, self._on_crash = route, open_outlet, store, on_crash
         self.jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self.outlet = Outlet()  # until its own is open
         self.busy_since = float("inf")
         self.is_stopping = False
         self.start()
 
+    def stop(self) -> None:
+        self.is_stopping = True
+        self.jobs.put(lambda _: None)
+
     def run(self) -> None:
         try:
             with self._open_outlet() as self.outlet:
-                ringer = Ringer(self.outlet, self._route, self._store)
+                ringer = Ringer(self.outlet, self.route, self._store)
                 while not self.is_stopping:
                     self._work(ringer, self._await_jobs(ringer))
         except BaseException as error:

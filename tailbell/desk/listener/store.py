@@ -1,18 +1,22 @@
 """The listener's memory: what became of each notice at each outlet, and where each link led."""
 
 import threading
+import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.delivery import SCREEN
+from ...core.events import Receipt
+from ...core.notices import Notice
+from ...core.wording import plain
 from ..transport import LinkStatus
 from .database import Database
 
 if TYPE_CHECKING:
-    from ...core.delivery import Outcome
-    from ...core.events import Kind
+    from ...core.events import Kind, Outcome
 
 MAX_HISTORY = 5000
+HOSTS = "host's "  # starts the outlet's name, for a channel that a notice's own host serves
 
 
 class Entry(NamedTuple):
@@ -73,6 +77,14 @@ class Store:
 
     def latest(self, count: int, outlet: str = SCREEN) -> list[Entry]:
         return self._select("WHERE outlet = ? ORDER BY time DESC LIMIT ?", outlet, count)[::-1]
+
+    def beside_the_screen(self, since: float) -> list[Entry]:
+        """What became of notices on the relay's channels, and on their hosts'."""
+        return self._select("WHERE outlet != ? AND id IN (SELECT id FROM history WHERE time >= ?)", SCREEN, since)
+
+    def put_receipt(self, notice: Notice, receipt: Receipt, source: str) -> None:
+        entry = Entry(notice.id, source, time.time(), notice.kind, "", "", "", "", "", receipt.outcome)
+        self.put(entry._replace(reason=plain(receipt.reason), standing=False, outlet=HOSTS + plain(receipt.channel)))
 
     def put(self, entry: Entry) -> None:
         with self._mutex:

@@ -6,7 +6,7 @@ import segno
 
 from ...common import home
 from ...core.records import from_json, to_json
-from ...host.setup.phone_setup import Hint, Offer
+from ...host.setup.phone_setup import Hint, Offer, refuse_slips
 from . import deploy, hosts, reach
 
 
@@ -22,6 +22,7 @@ def run_on_host(argv: list[str], arguments: argparse.Namespace, telegram: dict[s
     """
     hosts.check_aliases([arguments.host])
     settings = home.settings()
+    refuse_slips("telegram" if telegram else "ntfy", arguments, settings)
     options = ["--offer-on-stdin", f"--server={arguments.server or ''}", *(["--new"] if arguments.new else [])]
     ntfy = Offer(server=settings.ntfy_server, topic=settings.ntfy_topic, clears=settings.ntfy_clear)
     offer = Offer(telegram=telegram) if telegram else ntfy

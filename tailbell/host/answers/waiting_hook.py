@@ -15,8 +15,9 @@ import threading
 import time
 
 from ... import channels
-from ...common import bare_os, fault_log, home, mute
+from ...common import bare_os, fault_log, home
 from ...core import events
+from ...core.delivery import Candidate
 from ...core.errors import TailbellError
 from ...core.events import Event
 from ...core.notices import Notice
@@ -68,15 +69,15 @@ def _ask(asked: Event, settings: Settings) -> "str | None":
     prompt = _Prompt(asked, settings.approve_ttl)
     while prompt.is_open():
         notice = prompt.notice()
-        if notice and time.time() - asked.time >= settings.phone_delay and _phone_may_ring(settings):
+        if notice and _phone_may_ring(Candidate(notice, asked.time), settings):
             return _await_button(prompt, _Request(notice, prompt.event, settings))
         time.sleep(1.0 if notice else _POLL_SECONDS)
     return None
 
 
-def _phone_may_ring(settings: Settings) -> bool:
-    desk = presence.heard()
-    return not (desk.present or desk.quiet or mute.reason(settings))
+def _phone_may_ring(prompt: Candidate, settings: Settings) -> bool:
+    """Asks only what holds a push back: TAILBELL_APPROVE_TOOLS, not the kinds, says which prompts get buttons."""
+    return not channels.policy_for("ntfy", settings).hold(prompt, presence.person(settings), time.time())
 
 
 def _await_button(prompt: "_Prompt", request: "_Request") -> "str | None":

@@ -21,22 +21,23 @@ TEST_MESSAGE = "This is a test"
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--test", action="store_true", help="also send a real event to the screen and each channel")
     parser.add_argument("--json", action="store_true", help="one JSON object")
+    parser.add_argument("--known-as", default="", help=argparse.SUPPRESS)  # the person's computer's name for this host
 
 
 def run(arguments: argparse.Namespace) -> int:
-    found, notice = examine(arguments.test)
+    found, notice = examine(arguments.test, arguments.known_as)
     test = {"test_id": notice.id, "test_age": time.time() - notice.time} if notice else {}
     return findings.report(found, arguments.json, **test)
 
 
-def examine(test: bool) -> "tuple[list[findings.Finding], Notice | None]":
+def examine(test: bool, known_as: str = "") -> "tuple[list[findings.Finding], Notice | None]":
     """With `test`, also the notice that a listener should now show."""
-    settings = home.settings()
-    found = list(checkup.check(settings))
+    settings, install = home.settings(), f"tailbell install {known_as}".strip()
+    found = list(checkup.check(settings, install))
     if not test:
         return found, None
     try:
         notice = trial.ring(TEST_MESSAGE)
     except TailbellError as error:
-        return [*found, findings.broken("test hook", str(error), checkup.INSTALL)], None
+        return [*found, findings.broken("test hook", str(error), install)], None
     return [*found, *checkup.test_channels(settings, notice)], notice

@@ -17,7 +17,7 @@ _SESSION_ID_START = 8  # all that some agents put in a file's name
 _LONG_TURN_SECONDS = 3600
 
 
-def check() -> "Iterator[Finding]":
+def check(install: str) -> "Iterator[Finding]":
     memos = installer.memos()
     registered = {memo["agent"] for memo in memos.values()}
     found = [agent for agent in agents.load_all() if agent.name in registered or detection.is_present(agent)]
@@ -27,16 +27,18 @@ def check() -> "Iterator[Finding]":
     for event in Reader().poll():
         last_heard.get(event.agent, {})[event.session] = event.time
     for agent in found:
-        yield from _check_agent(agent, memos, last_heard[agent.name])
+        yield from _check_agent(agent, memos, last_heard[agent.name], install)
 
 
-def _check_agent(agent: Agent, memos: "dict[str, installer.Memo]", heard: "dict[str, float]") -> "Iterator[Finding]":
+def _check_agent(
+    agent: Agent, memos: "dict[str, installer.Memo]", heard: "dict[str, float]", install: str
+) -> "Iterator[Finding]":
     """`heard` holds the time of each session's latest event."""
     registration = agent.registration()
     if registration.path not in memos:  # installed with a folder override that this shell lacks
         registration.path = next((path for path in memos if memos[path]["agent"] == agent.name), registration.path)
     path, memo = pretty(registration.path), memos.get(registration.path, {})
-    fix, sessions = f"tailbell install --agent {agent.name}", detection.sessions(agent)
+    fix, sessions = f"{install} --agent {agent.name}", detection.sessions(agent)
     is_used = bool(sessions or heard or not agent.session_files())
     # Whoever named their agents to `install` may have left this one out on purpose.
     report = broken if memo or (is_used and not memos) else note

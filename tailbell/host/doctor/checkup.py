@@ -3,7 +3,6 @@
 import difflib
 import functools
 import os
-import re
 import shutil
 import stat
 import time
@@ -13,17 +12,17 @@ from ... import __version__, channels
 from ...common import fault_log, home, pythons
 from ...common.files import pretty
 from ...core.notices import Notice
-from ...core.settings import ALL, PREFIX, Settings
+from ...core.settings import ALL, PREFIX, Problem, Settings
 from ..answers import policy
 from ..setup import library
 from . import agent_checks, trial
 from .findings import BROKEN, NOTE, Finding, broken, note, ok, timed
 
-INSTALL = "tailbell install"
 _RECENT_SECONDS = 24 * 3600
 
 
-def check(settings: Settings) -> "Iterator[Finding]":
+def check(settings: Settings, install: str) -> "Iterator[Finding]":
+    """Yields what it finds. `install` is the command by which the reader sets this machine up."""
     problems = config_problems(settings)
     yield from (broken("config", problem, f"edit {pretty(home.CONFIG)}") for problem in problems)
     if not problems:
@@ -32,14 +31,14 @@ def check(settings: Settings) -> "Iterator[Finding]":
         yield note("mute", "TAILBELL_MUTE is set, so agents that see it ring nothing", "unset it")
 
     recent = fault_log.since(time.time() - _RECENT_SECONDS)  # before the probe adds to them
-    installed = _check_files()
+    installed = _check_files(install)
     yield installed
     if installed.state != BROKEN:
-        interpreter = _check_interpreter()
+        interpreter = _check_interpreter(install)
         yield interpreter
         if interpreter.state != BROKEN:
-            yield _check_journal()
-    yield from agent_checks.check()
+            yield _check_journal(install)
+    yield from agent_checks.check(install)
     yield from _check_faults(recent)
     for name in settings.channels:
         reason = channels.load(name, settings, trial.probe_event()).check()
@@ -62,43 +61,43 @@ def _as_fault(channel: str, finding: Finding) -> Finding:
 
 
 def config_problems(settings: Settings) -> "list[str]":
-    def with_suggestion(problem: str) -> str:
-        unknown = re.search(r"(\w+) is not a setting", problem)
+    def with_suggestion(problem: Problem) -> str:
+        is_unknown = not problem.is_malformed and problem.name not in ALL
         names = [name[len(PREFIX) :] for name in ALL]
-        close = difflib.get_close_matches(unknown.group(1).replace(PREFIX, ""), names, 1) if unknown else []
-        return f"{problem}. Did you mean {PREFIX}{close[0]}?" if close else problem
+        close = difflib.get_close_matches(problem.name.replace(PREFIX, ""), names, 1) if is_unknown else []
+        return f"{problem}. Did you mean {PREFIX}{close[0]}?" if close else str(problem)
 
     return [with_suggestion(problem) for problem in settings.problems]
 
 
-def _check_files() -> Finding:
+def _check_files(install: str) -> Finding:
     version = library.installed_version()
     if version is None or not os.path.exists(home.HOOK_SCRIPT):
-        return broken("files", f"tailbell is not installed in {pretty(home.ROOT)}", INSTALL)
+        return broken("files", f"tailbell is not installed in {pretty(home.ROOT)}", install)
     if os.name == "posix" and stat.S_IMODE(os.stat(home.ROOT).st_mode) & 0o077:
         return broken("files", f"other users can look into {pretty(home.ROOT)}", f"chmod 700 {pretty(home.ROOT)}")
     if library.is_newer(version):
         return note("files", f"tailbell {version}, newer than the {__version__} that checks it", "upgrade that one")
     if version != __version__:
-        return note("files", f"tailbell {version}, older than {__version__}", INSTALL)
+        return note("files", f"tailbell {version}, older than {__version__}", install)
     return ok("files", f"tailbell {version} in {pretty(home.LIBRARY)}")
 
 
-def _check_interpreter() -> Finding:
+def _check_interpreter(install: str) -> Finding:
     recorded = library.recorded_python()
     if library.starts(recorded):
         return ok("python", recorded)
     if os.access(recorded, os.X_OK):
-        return broken("python", f"{recorded} does not start by itself", INSTALL)
+        return broken("python", f"{recorded} does not start by itself", install)
     gone = f"{recorded or 'the recorded interpreter'} is gone"
     fallback = next(filter(None, map(shutil.which, pythons.PYTHONS)), None)
-    return note("python", f"{gone}; hooks use {fallback}", INSTALL) if fallback else broken("python", gone, INSTALL)
+    return note("python", f"{gone}; hooks use {fallback}", install) if fallback else broken("python", gone, install)
 
 
-def _check_journal() -> Finding:
+def _check_journal(install: str) -> Finding:
     finding = timed("journal", "the hook ran and was read back", trial.probe)
     if finding.state == BROKEN:
-        finding.fix = f"see that {pretty(home.JOURNAL)} is writable and its disk or quota not full; then {INSTALL}"
+        finding.fix = f"see that {pretty(home.JOURNAL)} is writable and its disk or quota not full; then {install}"
     return finding
 
 

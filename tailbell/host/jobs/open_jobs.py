@@ -245,6 +245,9 @@ def _end(job: Job, tasks: "dict[str, Task]", missing: str) -> Event:
 
 
 def _note(error: Exception) -> None:
-    """Logs a failure at most once an hour, or it would crowd everything else out of the log."""
-    if fault_log.describe(error) not in (fault.message for fault in fault_log.since(time.time() - 3600)):
+    """Logs each kind of failure at most once an hour, or it would crowd everything else out of the log."""
+    is_due = True
+    with contextlib.suppress(OSError):
+        is_due = bool(Lease("logged@" + type(error).__name__, 3600.0).take())
+    if is_due:
         fault_log.note("jobs", error)

@@ -6,7 +6,7 @@ They are never renamed, and pruning is an unlink.
 HOUR    By the wall clock, for pruning.
 WRITER  The machine's boot, the mount and the user. After "~~" it writes about another machine's session.
 UPTIME  The hour since the boot, which orders a writer's segments whatever its wall clock does.
-LANE    Agents, scripts and messages each have their own room, so that a runaway script costs no prompt.
+LANE    Agents, scripts, messages and receipts each have their own room, so a runaway script costs no prompt.
 HOST    A label. A segment may also be named HOUR.HOST.jsonl, and the host is then its writer.
 """
 
@@ -28,8 +28,7 @@ def segment(event: Event, time: float, device: int) -> str:
     """The name of the one that takes the event, on the mount `device`."""
     user = getattr(native, "geteuid", int)()
     writer = f"{'~' * (not identity.is_from_here(event))}{_boot()}-{device:x}-{user}"
-    lane = "m" if event.type == events.TOLD and event.kind == events.INFO else "s" if event.scripted else "a"
-    return f"{hour(time)}~{writer}+{hour(event.uptime or time)}+{lane}{_suffix(event)}"
+    return f"{hour(time)}~{writer}+{hour(event.uptime or time)}+{_lane(event)}{_suffix(event)}"
 
 
 def may_hold(name: str, like: Event) -> bool:
@@ -53,6 +52,14 @@ def in_order(names: "set[str]") -> "list[list[str]]":
     for key in sorted(groups, reverse=True):
         latest_first.setdefault(key[0], []).append(groups[key])
     return [latest_first[writer].pop() for writer, _ in groups]
+
+
+def _lane(event: Event) -> str:
+    if event.type == events.DELIVERED:
+        return "r"
+    if event.type == events.TOLD and event.kind == events.INFO:
+        return "m"
+    return "s" if event.scripted else "a"
 
 
 def _writer_and_hour(name: str) -> "tuple[str, str]":

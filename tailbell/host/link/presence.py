@@ -8,10 +8,12 @@ import contextlib
 import os
 import time
 
-from ...common import bare_os, home
+from ...common import bare_os, home, mute
 from ...core import wire
+from ...core.delivery import Person
 from ...core.notices import DeskState
 from ...core.records import from_json, to_json
+from ...core.settings import Settings
 
 _SUFFIX = ".v1.json"  # the format's version
 _TOUCH_SECONDS = wire.LEASE_SECONDS / 4
@@ -26,15 +28,13 @@ class Report:
         self._touched_at = 0.0
 
     def renew(self, desk: DeskState) -> None:
-        """Called on every change, and at least every few seconds."""
-        if not (desk.present or desk.quiet or desk.min_seconds != DeskState.min_seconds):
-            self.retract()  # no word means the same, and costs nothing
-        elif desk != self._written or not 0 <= time.time() - self._touched_at < _TOUCH_SECONDS:
+        """Keeps the report from lapsing. Called on every change, and at least every few seconds."""
+        if desk != self._written or not 0 <= time.time() - self._touched_at < _TOUCH_SECONDS:
             with contextlib.suppress(OSError):  # a full home: the phone then rings too often, not too seldom
                 self._write(desk)
 
     def retract(self) -> None:
-        """Called when the link ends."""
+        """Removes the report, when the link ends."""
         if self._written:
             self._written = None
             bare_os.remove(self._path)
@@ -49,12 +49,20 @@ class Report:
             _reports()  # sweeps up after followers that were killed
 
 
+def person(settings: Settings) -> Person:
+    """How the person is placed, by this machine's own mute and by what the listeners say."""
+    desk = heard()
+    return Person(quiet=mute.reason(settings) or ("your computer is muted" if desk.quiet else ""), present=desk.present)
+
+
 def heard() -> DeskState:
-    """All listeners as one: the person is present, or wants quiet, if any says so."""
+    """All listeners as one. A quiet one has no say while another is not quiet."""
     reports = _reports()
+    audible = [report for report in reports if not report.quiet]
     return DeskState(
-        present=any(report.present for report in reports),
-        quiet=any(report.quiet for report in reports),
+        present=any(report.present for report in audible),
+        quiet=bool(reports) and not audible,
+        relays=",".join(report.relays for report in reports),
         min_seconds=min((report.min_seconds for report in reports), default=DeskState.min_seconds),
     )
 

@@ -52,5 +52,7 @@ def _complete(event: Event, settings: Settings) -> None:
         vars(event).pop("topic", None)
     if settings.is_set("TAILBELL_MIN_SECONDS"):
         event.min_seconds = settings.min_seconds
+    if settings.is_set("TAILBELL_CHANNELS") and event.type != events.DELIVERED:
+        event.channels = ",".join(settings.channels)
     if settings.mute:
         event.muted = True

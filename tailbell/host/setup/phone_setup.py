@@ -6,6 +6,7 @@ import sys
 import urllib.parse
 from typing import Callable
 
+from ...channels import slips
 from ...channels.web import address_problem
 from ...common import config_file, files, home
 from ...core.errors import TailbellError
@@ -54,7 +55,15 @@ def show_subscription(address: str, settings: Settings, give_hint: "Callable[[Hi
         print("An iPhone is woken only if that server's server.yml has the line: upstream-base-url: https://ntfy.sh")
 
 
+def refuse_slips(channel: str, arguments: argparse.Namespace, settings: Settings) -> None:
+    """Keeps the default server from being taken for the person's choice, when their own line cannot be read."""
+    obstacle = None if arguments.server else slips.obstacle(channel, settings)
+    if obstacle:
+        raise TailbellError(obstacle)
+
+
 def choose_server(arguments: argparse.Namespace, settings: Settings, offer: Offer) -> str:
+    refuse_slips("ntfy", arguments, settings)
     has_one = settings.is_set("TAILBELL_NTFY_SERVER") or settings.ntfy_topic
     server: str = arguments.server or (not has_one and offer.server) or settings.ntfy_server
     problem = address_problem("--server" if arguments.server else "TAILBELL_NTFY_SERVER", server)

@@ -14,7 +14,7 @@ from ...common import home
 from ...core.errors import PassingError, TailbellError
 from ...core.settings import Settings
 from ...core.wording import plain
-from .phone_setup import Hint, new_topic
+from .phone_setup import Hint, new_topic, refuse_slips
 
 _WAIT_SECONDS = 300.0
 _SHORTEST_PAUSE_SECONDS = 2.0
@@ -24,6 +24,7 @@ _ASK = "In Telegram, send /newbot to @BotFather. Paste the token that it gives y
 def choose(arguments: argparse.Namespace, give_hint: "Callable[[Hint], None]") -> "dict[str, str]":
     """Returns the channel's three settings. It asks the person for those that are missing, or with --new for all."""
     known = home.settings()
+    refuse_slips("telegram", arguments, known)
     server = arguments.server or known.telegram_server
     problem = address_problem("--server" if arguments.server else "TAILBELL_TELEGRAM_SERVER", server)
     if problem:

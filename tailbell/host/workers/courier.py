@@ -8,6 +8,7 @@ import time
 from ...common import bare_os, home
 from ...core import events, notices
 from ...core.events import Event
+from ...core.notices import Notice
 from ...core.session import Session
 from ...core.settings import Settings
 from .. import agents, identity
@@ -73,7 +74,7 @@ class _Courier:
             from .deliveries import Dispatch
 
             self._dispatch = self._dispatch or Dispatch(banner, event, self._settings)
-            return self._serve(self._dispatch, session) or is_open
+            return self._serve(self._dispatch, session, banner) or is_open
         # A turn's end may lie behind a subagent's prompt, and stand once that is answered.
         may_be_hidden = not (self._dialog or self._dispatch) and session.activity.state == notices.WAITING
         return is_open or may_be_hidden
@@ -87,10 +88,10 @@ class _Courier:
 
             buttons.clear_left_behind(self._event)
 
-    def _serve(self, dispatch: "Dispatch", session: Session) -> bool:
+    def _serve(self, dispatch: "Dispatch", session: Session, notice: Notice) -> bool:
         event, settings = self._event, self._settings
         job_may_end = self._is_awaited and (not session.is_open or job_exit.seconds_to_wait(event) > 0)
-        dispatch.tend(0.0 if job_may_end else settings.phone_delay)
+        dispatch.update(notice, job_may_end)
         if dispatch.is_sending:
             return True
         self._release_job()

@@ -1,92 +1,82 @@
-"""One notice's way to the channels: which of them want it, when, and how often they are tried."""
+"""One notice's way to the channels, by the delivery policy. Each channel has a thread, so none delays another."""
 
+import contextlib
 import threading
 import time
 
 from ... import channels
-from ...channels.retries import persist
-from ...common import fault_log, mute
-from ...core import events
+from ...common import bare_os, fault_log, home
+from ...core import delivery
+from ...core.delivery import Candidate, Person, Verdict
 from ...core.events import Event
 from ...core.notices import Notice
-from ...core.outlet import Outlet
 from ...core.settings import Settings
 from ..answers import buttons
 from ..link import presence
+from ..sending import receipts
+from ..sending.outbox import Turn
+from ..sending.sender import Sender
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
-_HOLD_CHECK_SECONDS = 1.0
-_GRACE_SECONDS = 30.0  # beyond its time limits, for a channel that has to finish
+_DELAY_CHECK_SECONDS, _TURN_CHECK_SECONDS, _HOLD_CHECK_SECONDS = 0.2, 0.5, 1.0
+_GRACE_SECONDS = 60.0  # beyond its time limits, for a channel that has to finish
+_IN_THE_OUTBOX = Verdict(delivery.HELD, "it waits for a summary")
 
 
 class Dispatch:
-    """Starts each channel's delivery once nothing holds it back."""
+    """All of one notice's deliveries, as its courier sees them."""
 
     def __init__(self, notice: Notice, event: Event, settings: Settings) -> None:
-        self._notice, self._settings = notice, settings
-        self._event = event.but(place=event.place or notice.place)
-        self._unsent = [] if notice.withheld else [name for name in settings.channels if self._wants(name)]
-        self._deliveries: "list[_Delivery]" = []
-        self._began = time.time()
-        self._held_until = 0.0
+        self._settings = settings
+        event = event.but(place=event.place or notice.place)
+        self._deliveries = [
+            _Delivery(name, notice, event, settings) for name in settings.channels if not notice.withheld
+        ]
 
-    def tend(self, delay: float) -> None:
-        """Called while the notice stands. Phones and chats wait until it has for `delay` seconds."""
-        is_ripe = time.time() - self._began >= delay
-        due = [name for name in self._unsent if is_ripe or name not in channels.THIRD_PARTIES]
-        if not due or time.monotonic() < self._held_until:
-            return
-        desk = presence.heard()
-        is_quiet = desk.quiet or mute.reason(self._settings)
-        if is_quiet and self._notice.kind not in events.PROMPT_KINDS:
-            self._unsent = []  # as on the desktop, only a prompt rings after a mute
-            return
-        self._held_until = 0.0
-        for name in due:
-            if is_quiet or (desk.present and name in channels.THIRD_PARTIES):
-                self._held_until = time.monotonic() + _HOLD_CHECK_SECONDS
-            else:
-                self._unsent.remove(name)
-                self._deliveries.append(_Delivery(name, self._notice, self._event, self._settings))
+    def update(self, notice: Notice, job_may_end: bool) -> None:
+        """Called while the notice stands. If its batch job may end, no delay applies, and it sees its summary out."""
+        for each in self._deliveries:
+            each.notice, each.job_may_end = notice, job_may_end
+            if not each.ident:
+                each.start()
 
     @property
     def is_sending(self) -> bool:
-        """Whether something is on its way, or will be with no change at the desk."""
-        return bool(self._unsent and not self._held_until) or any(each.is_sending for each in self._deliveries)
+        """Whether something is on its way, or soon will be."""
+        return any(each.is_sending for each in self._deliveries)
 
     @property
     def is_held(self) -> bool:
-        return bool(self._unsent and self._held_until)
+        """Whether something waits for the person, and would be lost if the courier left."""
+        return any(each.is_alive() and each.verdict and not each.deposit for each in self._deliveries)
 
     @property
     def can_withdraw(self) -> bool:
-        return any(each.handle for each in self._deliveries)
+        return any(each.is_alive() and (each.sender.handle or each.deposit) for each in self._deliveries)
 
     def close(self, withdraw: bool) -> None:
-        for delivery in self._deliveries:
-            delivery.end(withdraw)
-        longest = 5 * self._settings.http_timeout + 20 + _GRACE_SECONDS
-        deadline = time.monotonic() + longest
-        for delivery in self._deliveries:
-            delivery.join(deadline - time.monotonic())
-
-    def _wants(self, name: str) -> bool:
-        settings = self._settings
-        return self._notice.kind in (settings.phone_kinds if name in channels.THIRD_PARTIES else settings.kinds)
+        """Ends the deliveries. If one stays in an outbox that nobody sees out, this lasts until that is empty."""
+        for each in self._deliveries:
+            each.end(withdraw)
+        deadline = time.monotonic() + (delivery.MOST_RETRIES + 2) * self._settings.http_timeout + _GRACE_SECONDS
+        for each in self._deliveries:
+            each.join(deadline - time.monotonic())
+        keepers = [threading.Thread(target=each.sender.see_out) for each in self._deliveries if each.deposit]
+        for keeper in keepers:
+            keeper.start()
+        for keeper in keepers:
+            keeper.join()
 
 
 class _Delivery(threading.Thread):
-    """A thread per channel, so that one that hangs delays no other."""
-
-    def __init__(self, name: str, notice: Notice, event: Event, settings: Settings) -> None:
-        super().__init__(name=name, daemon=True)
-        self._notice, self._event, self._settings = notice, event, settings
+    def __init__(self, channel: str, notice: Notice, event: Event, settings: Settings) -> None:
+        super().__init__(name=channel, daemon=True)
+        self._event, self._settings, self._policy = event, settings, channels.policy_for(channel, settings)
         self._over, self._must_withdraw = threading.Event(), False
-        self.is_sending, self.handle = True, ""
-        self.start()
+        self.sender = Sender(channel, settings, event)
+        self.notice, self.job_may_end = notice, False
+        self.is_sending = True
+        self.verdict: "Verdict | None" = None  # why it is held
+        self.deposit = ""  # its file in the outbox
 
     def end(self, withdraw: bool) -> None:
         self._must_withdraw = withdraw
@@ -94,19 +84,90 @@ class _Delivery(threading.Thread):
 
     def run(self) -> None:
         try:
-            channel = channels.load(self.name, self._settings, self._event)
-            self._serve(channel)
-        except channels.NoTerminalError:
-            return
+            candidate = Candidate(self.notice, time.time())
+            refusal = self._policy.refuse(candidate, candidate.came_at)
+            if refusal:
+                self._note(refusal)
+            elif self._await_delay(candidate):
+                self._deliver(candidate.lasts)
+            self.is_sending = False
+            self._see_off()
         except Exception as error:
             fault_log.note(self.name, error)
         finally:
             self.is_sending = False
 
-    def _serve(self, channel: Outlet) -> None:
-        banner = channels.banner_for(self.name, self._settings, self._notice)
-        banner.has_rung = self.name == "ntfy" and buttons.have_rung(self._event, self._settings)
-        self.handle = persist(lambda: channel.show(banner), stale=self._over) or ""
-        self.is_sending = False
-        if self.handle and self._over.wait() and self._must_withdraw:
-            persist(lambda: channel.withdraw(self.handle))
+    def _await_delay(self, candidate: Candidate) -> bool:
+        """Returns whether the notice still stands once TAILBELL_PHONE_DELAY is over."""
+        while self._policy.seconds_of_delay(candidate, time.time()) and not self.job_may_end:
+            self._note(delivery.DELAYED)
+            if self._over.wait(_DELAY_CHECK_SECONDS):
+                return False
+        return True
+
+    def _deliver(self, is_prompt: bool) -> None:
+        """Returns once the notice has gone out, by whichever courier, or once this courier is to leave."""
+        while not (self.deposit and home.is_removed(self.deposit)):
+            candidate, person = Candidate(self.notice, time.time()), presence.person(self._settings)
+            candidate.is_cleared = True
+            verdict = self._policy.hold(candidate, person, candidate.came_at)
+            if is_prompt and not verdict:
+                self._send(Turn([self.notice]))
+                with contextlib.suppress(OSError):
+                    self.sender.outbox().count_prompt()
+                return
+            if not is_prompt and (self.deposit or not verdict or verdict.is_for_long) and self._use_outbox(person):
+                return
+            self._note(verdict or _IN_THE_OUTBOX)
+            if verdict:
+                self.is_sending = False
+            if self._over.wait(_HOLD_CHECK_SECONDS if verdict else _TURN_CHECK_SECONDS):
+                return
+        self.verdict, self.deposit = None, ""
+
+    def _use_outbox(self, person: Person) -> bool:
+        """Sends what the outbox gives it to send, or else leaves the notice there. Returns whether it is done."""
+        try:
+            outbox = self.sender.outbox()
+            turn = None if person.quiet else outbox.take_turn(person, self.notice, bool(self.deposit))
+            if not (turn or self.deposit):
+                if not self.sender.has_somewhere_to_go(self.notice):
+                    return True
+                self._note(Verdict(delivery.HELD, person.quiet) if person.quiet else _IN_THE_OUTBOX)
+                self.deposit = outbox.deposit(self.notice)
+        except OSError:  # a full home: better a push too many than none
+            if person.quiet or self.deposit:
+                return False
+            turn = Turn([self.notice])
+        if turn:
+            self._send(turn)
+            return any(notice.id == self.notice.id for notice in turn.notices)
+        self.is_sending = self.job_may_end and not (person.quiet or outbox.is_rationed)
+        return False
+
+    def _send(self, turn: Turn) -> None:
+        ids = [notice.id for notice in turn.notices]
+        self.is_sending = True
+        if self.notice.id in ids:
+            self.verdict, self.deposit = None, ""
+        if ids == [self.notice.id]:
+            has_rung = self.name == "ntfy" and buttons.have_rung(self._event, self._settings)
+            self.sender.send_own(self.notice, self._over, has_rung)
+        else:
+            self.sender.send(turn)
+
+    def _see_off(self) -> None:
+        """Takes back what it can once the notice no longer stands, and has the last word on what never went."""
+        if self.sender.handle and self._over.wait() and self._must_withdraw:
+            self.sender.withdraw()
+        if self.deposit and self._must_withdraw:
+            bare_os.remove(self.deposit)
+            self.deposit = ""
+        if self.verdict and not self.deposit:
+            self._note(Verdict(delivery.SILENT, self.verdict.reason))
+
+    def _note(self, verdict: Verdict) -> None:
+        """Records a change of verdict. Once in the outbox, the notice is for whoever takes it out to record."""
+        if not self.deposit and (not self.verdict or vars(verdict) != vars(self.verdict)):
+            receipts.record([self.notice.id], self.name, verdict.outcome, verdict.reason)
+        self.verdict = verdict if verdict.outcome == delivery.HELD else None

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.rigs import sshd
-from tests.rigs.couriers import Link, all_done, ours, tell
+from tests.rigs.couriers import Link, all_done, ours, tell, waiting
 from tests.rigs.machine import HEADLESS
 from tests.rigs.ntfy import ClaudeBesideNtfy, Ntfy, Phone
 from tests.rigs.services import HANG, Slack
@@ -131,24 +131,35 @@ def test_a_finish_that_was_seen_at_the_keyboard_leaves_no_courier_behind(laptop,
     assert slack.requests == []
 
 
-def test_a_listeners_mute_drops_finishes_and_holds_prompts(installed, slack):
+def test_a_listeners_mute_holds_what_stands_until_it_ends(installed, slack):
     installed.configure(**slack.settings)
     link = Link(installed, quiet=True)
-    installed.session("dropped").fail()
-    all_done(installed)
+    installed.session("failed").fail()
+    withdrawn = installed.session("withdrawn").fail()
+    until(lambda: len(waiting(installed)) == 2)
+    withdrawn.prompt()
+    until(lambda: len(waiting(installed)) == 1)
     installed.session().ask()
     has_looked(installed)()
     assert slack.requests == []
     link.report(quiet=False)
-    slack.received()
-    assert titles(slack) == ["heron: needs your permission"]
+    until(lambda: sorted(titles(slack)) == ["failed: failed", "heron: needs your permission"])
+    assert waiting(installed) == []
 
 
 def test_this_machines_quiet_hours_hold_too(laptop, slack):
     laptop.configure(quiet_hours=ALL_DAY, **slack.settings)
     tell(laptop)
-    all_done(laptop)
+    until(lambda: waiting(laptop))
     assert slack.requests == []
+
+
+def test_one_muted_laptop_silences_nothing_while_another_is_not_muted(laptop, slack):
+    laptop.install()
+    laptop.configure(**slack.settings)
+    Link(laptop, quiet=True, present=True), Link(laptop)
+    tell(laptop)
+    assert slack.received("sentinel")
 
 
 def test_the_minimum_duration_falls_back_to_the_listeners(installed, slack):

@@ -10,7 +10,7 @@ from ....core.notices import Activity
 from ....core.records import Record
 
 if TYPE_CHECKING:
-    from ....core.delivery import Outcome
+    from ....core.events import Outcome
     from ...transport import LinkState
 
 VERSION = 1

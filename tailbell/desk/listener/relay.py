@@ -1,0 +1,96 @@
+"""TAILBELL_RELAY: the listener sends its hosts' notices to this machine's phone and chat channels.
+
+A host that has the same channel goes first, and its receipt says when it has given up. Since the
+work is only ever handed this one way, there is one push, whenever this machine sleeps.
+"""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from weakref import WeakKeyDictionary
+
+from ... import channels
+from ...channels.retries import persist
+from ...common import fault_log
+from ...core import delivery
+from ...core.delivery import Candidate, Person, Verdict
+from ...core.errors import UndeliveredError
+from ...core.events import Event
+from ...core.outlet import Banner, Outlet
+from ...core.settings import Settings
+from ..transport import LOCAL, Feed
+from .ringer import Route
+from .router import Router
+
+# A courier that is alive has sent or handed over long before. At a batch job's end, it is killed with no word.
+HOST_SENDS_WITHIN_SECONDS = 120.0
+
+log = logging.getLogger(__name__)
+
+
+def wanted(settings: Settings) -> list[str]:
+    """The channels to relay to."""
+    return [name for name in settings.channels if settings.relay and name in channels.THIRD_PARTIES]
+
+
+def add(router: Router, name: str, settings: Settings, person: Callable[[], Person]) -> None:
+    policy, wording = channels.policy_for(name, settings), channels.ChannelWording(name, settings)
+    route = Route(name, policy, wording, person, _HostFirst(name).objection, takes=_is_a_hosts)
+    router.add(route, lambda: nullcontext(_Channel(name, settings)))
+
+
+def _is_a_hosts(feed: Feed) -> bool:
+    """This machine's own couriers serve its own notices, and what came from ntfy must not go back there."""
+    return feed.link != LOCAL and feed.request is not None
+
+
+class _HostFirst:
+    def __init__(self, channel: str) -> None:
+        self._channel = channel
+        self._sending_since: WeakKeyDictionary[Candidate, float] = WeakKeyDictionary()
+
+    def objection(self, candidate: Candidate, _: Feed) -> Verdict | None:
+        outcome = next((each.outcome for each in candidate.notice.receipts if each.channel == self._channel), None)
+        if outcome == delivery.SENDING:
+            if (
+                time.monotonic() - self._sending_since.setdefault(candidate, time.monotonic())
+                > HOST_SENDS_WITHIN_SECONDS
+            ):
+                return None
+            return Verdict(delivery.HELD, "its host is sending it")
+        self._sending_since.pop(candidate, None)
+        if outcome in (None, delivery.FAILED):
+            return None
+        return Verdict(delivery.HELD if outcome == delivery.HELD else delivery.SILENT, "its host has that channel")
+
+
+class _Channel(Outlet):
+    """A channel that follows the config as it changes, and whose faults never end the listener."""
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self._name, self._settings = name, settings
+        self._doubt = ""
+
+    def show(self, banner: Banner) -> str:
+        self._doubt = self.shortfall = ""
+        try:
+            return channels.load(self._name, self._settings, Event()).show(banner)
+        except channels.UnansweredError as error:
+            self._doubt = str(error)
+            return ""
+        except Exception as error:
+            self.shortfall = f"The relay's last message to {self._name} failed: {fault_log.describe(error)}"
+            log.warning("%s", self.shortfall)
+            if isinstance(error, UndeliveredError):
+                raise
+            raise UndeliveredError(fault_log.describe(error)) from None
+
+    def doubt(self, handle: str) -> str:
+        return self._doubt
+
+    def withdraw(self, handle: str) -> None:
+        try:
+            persist(lambda: channels.load(self._name, self._settings, Event()).withdraw(handle))
+        except Exception as error:
+            log.warning("%s: a message was not withdrawn: %s", self._name, fault_log.describe(error))

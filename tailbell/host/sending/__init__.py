@@ -1,0 +1,1 @@
+"""What couriers share in sending to the channels: the outbox, retries and receipts."""
