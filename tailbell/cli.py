@@ -95,21 +95,17 @@ def _run(argv: "list[str]", host_only: bool) -> int:
     module = load(name, host_only)
     if module is None:
         raise TailbellError(f"this is the host side alone. Run tailbell {name} on your own computer.")
+    from .host.jobs import job_watch  # any command makes up for one that was killed. `uninstall` removes the module
+
     if hasattr(module, "run_raw") and argv[1:] not in (["-h"], ["--help"]):
-        _restart_job_watch()
+        job_watch.start_missing()
         return int(module.run_raw(argv[1:]))  # its arguments are another program's
     arguments = build_parser({name: module}).parse_args(argv)
-    status = int(module.run(arguments))
-    if not getattr(arguments, "dry_run", False):
-        _restart_job_watch()  # afterwards, since the command may have added a job or a channel
-    return status
-
-
-def _restart_job_watch() -> None:
-    """Makes up for a watch over Slurm jobs that the site has killed."""
-    from .host.jobs import job_watch
-
-    job_watch.start_missing()
+    try:
+        return int(module.run(arguments))
+    finally:
+        if not getattr(arguments, "dry_run", False):
+            job_watch.start_missing()  # afterwards, since the command may have added a job or a channel
 
 
 def load(command: str, host_only: bool = False) -> "ModuleType | None":

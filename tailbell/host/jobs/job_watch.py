@@ -41,7 +41,10 @@ def _start(cluster: str, held: str) -> int:
 
     # The watch serves every shell's jobs. One that is muted has marked its own as it submitted them.
     environment = {name: value for name, value in home.ENVIRON.items() if name != "TAILBELL_MUTE"}
-    return programs.start(*pythons.command(watch), cluster, held, cwd="/", env=environment).pid
+    # A command that the person's computer runs here comes in a temporary folder, which the watch would outlive.
+    is_installed = bare_os.exists(f"{home.LIBRARY}/{__name__.replace('.', '/')}.py")
+    command = pythons.command(watch, library=home.LIBRARY) if is_installed else pythons.command(watch)
+    return programs.start(*command, cluster, held, cwd="/", env=environment).pid
 
 
 def watch(cluster: str, held: str) -> None:

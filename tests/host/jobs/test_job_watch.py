@@ -7,6 +7,7 @@ import time
 import psutil
 import pytest
 
+from tests.rigs import sshd
 from tests.rigs.couriers import Link
 from tests.rigs.scripted_slurm import LOOK, ScriptedSlurm
 from tests.rigs.services import Slack
@@ -68,6 +69,16 @@ def test_an_end_is_pushed_with_no_link_and_nothing_stays_behind(host_side, chat)
     chat.received("train timed out")
     until(lambda: not host_side.processes(), 40)
     assert (len(chat.messages), len(slurm.calls("sacct")), host_side.faults()) == (1, 1, [])
+
+
+def test_a_command_from_the_laptop_starts_a_watch_that_outlives_it(laptop, host_side, cluster, chat):
+    slurm = ScriptedSlurm(host_side)
+    slurm.says("sacct", TIMED_OUT)
+    slurm.submit()
+    host_side.configure(**chat.settings)
+    sshd.log_in(laptop)
+    laptop.run("phone", "cluster", status=1)  # its ntfy server is not there
+    chat.received("train timed out")
 
 
 def test_commands_that_race_start_one_watch(laptop, slurm):
