@@ -8,6 +8,7 @@ from contextlib import suppress
 from . import bare_os
 from .programs import output
 
+KEY_PERIOD_SECONDS = 8  # Linux notes a terminal's input in its access time only once in each such period
 _HAS_PROC = os.path.exists("/proc/self/stat")
 _PSEUDO_TERMINALS = 136  # Linux's major number for /dev/pts
 
@@ -40,6 +41,16 @@ def arguments(pid: int) -> "list[str]":
 
 def executable(pid: int) -> str:
     return os.path.realpath(f"/proc/{pid}/exe") if _HAS_PROC else _ps(pid, "comm")
+
+
+def named(name: str) -> "list[int]":
+    """The user's own processes whose program has that name."""
+    if sys.platform == "win32":
+        return []
+    if not _HAS_PROC:
+        return [number(pid) for pid in (output("pgrep", "-x", "-U", str(os.getuid()), name) or "").split()]
+    pids = (pid for pid in os.listdir("/proc") if pid.isdigit() and is_mine(f"/proc/{pid}"))
+    return [int(pid) for pid in pids if bare_os.read(f"/proc/{pid}/comm") == name.encode() + b"\n"]
 
 
 def parent(pid: int) -> int:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         "",
         "started",
         "blocked",
+        "shown",
         "answered",
         "stopped",
         "failed",
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 STARTED: "Final" = "started"  # a turn began
 BLOCKED: "Final" = "blocked"  # a prompt waits for a person
+SHOWN: "Final" = "shown"  # the agent's own state confirms a prompt that was unconfirmed
 ANSWERED: "Final" = "answered"  # one prompt is gone, or all of one thread's
 STOPPED: "Final" = "stopped"  # a hook says that a turn ended well
 FAILED: "Final" = "failed"  # a turn ended in an error
@@ -102,12 +104,14 @@ class Event(Origin):
     pid: int = 0  # the agent's process, where known
     born: int = 0  # when that process started, in the kernel's ticks
     scripted: bool = False  # from a command, a job or the generic hook, not from an agent that tailbell knows
-    kind: "Kind" = ""  # BLOCKED, TOLD
+    kind: "Kind" = ""  # BLOCKED, TOLD. RESTED, ENDED: how the turn ended, where the agent's own state says
     subagent: str = ""  # empty on the main thread
     tool: str = ""
     call: str = ""  # pairs a prompt with its answer; where either has none, any will do
     wait: float = 0.0  # BLOCKED, FAILED: seconds in which it may still sort itself out
-    guess: bool = False  # BLOCKED: inferred from a tool that has not finished. RESTED: its state can no longer be seen
+    # BLOCKED: inferred from a tool that has not finished. RESTED: its state can no longer be seen.
+    # STARTED: the agent is at work, and the prompt that caused that may have been reported already.
+    guess: bool = False
     reminder: bool = False  # BLOCKED: about a prompt that may be known already
     supersedes: bool = False  # BLOCKED: the thread's earlier prompts are gone, though no hook said so
     outlasts_turn: bool = False  # BLOCKED: the agent goes on, and the answer comes as the person's next prompt
@@ -115,9 +119,10 @@ class Event(Origin):
     nested: bool = False  # a live session started this run, and reads its result
     observed: bool = False  # STARTED: a process that is only watched, so that its end is all that will be known
     teammate: bool = False  # it takes orders from another session, unless a person has prompted it
-    unconfirmed: bool = False  # STOPPED: the agent's own state is not at rest yet, and a watcher will say when it is
+    # The agent's own state has yet to agree. STOPPED: a watcher will say when it does. BLOCKED: a courier will.
+    unconfirmed: bool = False
     turn: str = ""  # STARTED: for an agent that reports the start of one turn several times
-    follow_up: bool = False  # STARTED: by the agent itself, as background work reported
+    follow_up: bool = False  # STARTED: by the agent itself, as background work reported. STOPPED: a hook demanded it
     agents: int = 0  # STOPPED: what still runs
     shells: int = 0
     monitors: int = 0

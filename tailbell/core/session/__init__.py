@@ -11,7 +11,7 @@ from ..notices import Activity, Notice
 from .clock import NEVER, Delayed, SteadyClock
 from .outcome import Outcome
 from .prompts import OpenPrompts
-from .turn import DELEGATED, FAILED, FOLLOW_UP_SECONDS, INTERRUPTED, STOPPING, Turn
+from .turn import DELEGATED, FAILED, FOLLOW_UP_SECONDS, INTERRUPTED, STOPPING, WORKING, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -181,11 +181,14 @@ class Session:
                 self._turn.move("ask", event.time)
         return None
 
+    def _on_shown(self, event: Event, reading: "_Reading") -> None:
+        self._prompts.confirm(event, reading.seen_at)
+
     def _on_stopped(self, event: Event, reading: "_Reading") -> "Notice | None":
         if event.subagent:
             return None
-        self._turn.last_stop = event
-        if event.agents or self._turn.subagents:
+        self._turn.note_stop(event)
+        if event.agents or (self._turn.subagents and not event.unconfirmed):  # its state knows better than a count
             self._outcome.withdraw("agents run")
             self._turn.move("delegate", event.time)
             return self._notice(event, events.DONE, withheld="background agents still run")
@@ -205,9 +208,14 @@ class Session:
 
     def _on_rested(self, event: Event, reading: "_Reading") -> "Notice | None":
         turn = self._turn
-        if self.awaits_rest and event.time >= turn.last_stop.time:
+        if self._has_unreported_ending(event):
+            return self._take_ending(event, reading)
+        if self.awaits_rest and event.guess and turn.subagents:
+            turn.move("delegate", event.time)
+        elif self.awaits_rest and event.time >= turn.last_stop.time:
+            turn.subagents.clear()
             return self._confirm_stop(turn.last_stop.time if event.guess else event.rest_began, reading)
-        return None if event.guess or self.awaits_rest else self._on_interrupted(event, reading)
+        return None if event.guess or event.kind or self.awaits_rest else self._on_interrupted(event, reading)
 
     def _on_interrupted(self, event: Event, reading: "_Reading") -> "Notice | None":
         if self.awaits_rest and not event.project:  # no hook's: the journal's format lets a watcher report rest so
@@ -246,7 +254,9 @@ class Session:
             return None
         turn, withheld = self._turn, None
         exit_seconds = _UNATTENDED_EXIT_SECONDS if event.unattended else _EXIT_SECONDS
-        if self.awaits_rest and not (event.killed and event.time - turn.last_stop.time > exit_seconds):
+        if self._has_unreported_ending(event):
+            withheld = self._take_ending(event, reading)
+        elif self.awaits_rest and not (event.killed and event.time - turn.last_stop.time > exit_seconds):
             withheld = self._confirm_stop(event.time, reading)
         was_working = turn.state == notices.WORKING and not self._outcome.delayed
         self.advance(session_time=float("inf"))  # no follow-up can come now
@@ -273,6 +283,19 @@ class Session:
         self._turn.move("fail" if event.kind == events.ERROR else "stop", event.time)
         self.end = event
 
+    def _has_unreported_ending(self, event: Event) -> bool:
+        """Whether the agent's own state says that this turn failed, or ended well with no hook."""
+        is_news = event.kind == events.ERROR or (event.kind == events.DONE and self._turn.phase == WORKING)
+        return is_news and event.rest_began >= self._turn.since
+
+    def _take_ending(self, event: Event, reading: "_Reading") -> "Notice | None":
+        ending = event.but(time=event.rest_began, seconds=-1.0, guess=False)
+        self._turn.subagents.clear()
+        has_failed = event.kind == events.ERROR
+        withheld = self._on_failed(ending, reading) if has_failed else self._finish(ending, reading, wait=0.0)
+        self.advance(session_time=event.time)
+        return withheld
+
     def _confirm_stop(self, rested_at: float, reading: "_Reading") -> "Notice | None":
         """The agent has not gone on from its last stop. That stop's id names the notice, so its courier sends it."""
         stop = self._turn.last_stop
@@ -288,6 +311,8 @@ class Session:
         began, stop = self._turn.began_at(), self._turn.last_stop
         took = -1.0 if began is None else max(0.0, cause.time - began)
         notice = self._notice(cause, events.DONE, seconds=took, running=stop.shells + stop.monitors)
+        if self._prompts.stand_for_the_end(cause.time):
+            return notice.but(withheld="its question stands in its place")
         # A turn whose start went unseen may have been long.
         untold_seconds = cause.time - max(NEVER if began is None else began, self._outcome.last_done_at)
         if 0 <= untold_seconds < reading.min_seconds:
@@ -337,6 +362,7 @@ class _Reading:
 _RULES: "dict[EventType, Callable[[Session, Event, _Reading], Notice | None]]" = {
     events.STARTED: Session._on_started,
     events.BLOCKED: Session._on_blocked,
+    events.SHOWN: Session._on_shown,
     events.STOPPED: Session._on_stopped,
     events.DELEGATED: Session._on_delegated,
     events.RETURNED: Session._on_returned,

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 QUIET_AFTER_ANSWER_SECONDS = 10.0
 _TOGETHER_SECONDS = 2.0  # prompts this close are parallel, not one after the other
+UNCONFIRMED_SECONDS = 600.0  # a prompt that its courier has neither confirmed nor closed by then rings
+_OVERTAKEN_SECONDS = 300.0  # work that went on this long after a question did not need its answer
 _STALE_REMINDER_SECONDS = 1.0
 _MAX_LISTED = 50
 
@@ -36,12 +38,13 @@ def _of_its_thread(prompt: Event, event: Event) -> bool:
 
 def _from_before_the_rest(prompt: Event, event: Event) -> bool:
     """Rest is reported late, so it says nothing of a prompt that has opened since."""
-    return prompt.time <= event.rest_began and not (prompt.outlasts_turn or event.guess)
+    may_stand = prompt.outlasts_turn and event.kind != events.ERROR
+    return prompt.time <= event.rest_began and not (may_stand or event.guess)
 
 
 def _all_if_the_person_typed(prompt: Event, event: Event) -> bool:
-    """Whoever can type a prompt has no dialog in the way."""
-    return not event.follow_up
+    """Whoever can type a prompt has no dialog in the way. Work that is noticed late may have opened one already."""
+    return not (event.follow_up or (event.guess and event.time - prompt.time < _TOGETHER_SECONDS))
 
 
 # Which open prompts each type of event closes.
@@ -92,12 +95,25 @@ class OpenPrompts:
             return False
         key = (event.subagent, event.call)
         if key not in self._open or (self._open[key][0].guess and not event.guess):
+            wait = UNCONFIRMED_SECONDS if event.unconfirmed else event.wait
             notice.silent = 0 <= since_answer < QUIET_AFTER_ANSWER_SECONDS
-            self._open[key] = event, Delayed(notice, event.time, seen_at, event.wait)
+            self._open[key] = event, Delayed(notice, event.time, seen_at, wait)
         if notice.kind == events.PERMISSION and not (event.guess or event.reminder):
             self._agent_reports_permissions = True
             self._close(lambda prompt: prompt.guess)
         return True
+
+    def confirm(self, shown: Event, seen_at: float) -> None:
+        """Ends the wait of the prompt that is now on the screen."""
+        key = (shown.subagent, shown.call)
+        if key in self._open:
+            prompt, delayed = self._open[key]
+            self._open[key] = prompt, Delayed(delayed.notice, shown.time, seen_at, 0.0)
+
+    def stand_for_the_end(self, ended_at: float) -> bool:
+        """Whether a question that outlasts the turn is what it ended on. One that the work has overtaken is closed."""
+        self._close(lambda prompt: prompt.outlasts_turn and ended_at - prompt.time >= _OVERTAKEN_SECONDS)
+        return any(prompt.outlasts_turn for prompt, _ in self._open.values())
 
     def close_for(self, event: Event) -> None:
         closes, was_ringing = CLOSES.get(event.type), self.banner is not None

@@ -53,6 +53,7 @@ class Turn:
         self.last_stop = _NO_STOP
         self.subagents: "set[str]" = set()  # those that run, where the agent reports each one's start and end
         self._name = ""
+        self._prompt_before: "Event | None" = None
         self._work_began = time  # of this unbroken stretch of turns
 
     @property
@@ -65,18 +66,27 @@ class Turn:
             self.since = time
 
     def is_begun_by(self, start: Event) -> bool:
-        """Not by a subagent's start, nor by one more report of this turn's."""
-        return not (start.subagent or (start.turn and start.turn == self._name and self.state == notices.WORKING))
+        """Not by a subagent's start, nor by one more report or sign of this turn's."""
+        may_be_known = start.guess or (start.turn and start.turn == self._name)
+        return not (start.subagent or (may_be_known and self.state == notices.WORKING))
 
     def begin(self, start: Event) -> None:
         """Turns that background agents cause, or that come back to back, are one piece of work."""
         self._name = start.turn
         if not start.follow_up:
+            if self.state != notices.WORKING:
+                self._prompt_before = self.prompt
             self.prompt, self.last_stop, self.subagents = start, _NO_STOP, set()
             self._work_began = self.since = start.time
         elif self.state != notices.WORKING and start.time - self.last_stop.time >= FOLLOW_UP_SECONDS:
             self._work_began = start.time
         self.move("start", start.time)
+
+    def note_stop(self, stop: Event) -> None:
+        """A round that a hook demanded belongs to the prompt before, though its agent reported it as a new one."""
+        self.last_stop = stop
+        if stop.follow_up:
+            self.prompt = self._prompt_before or self.prompt
 
     def began_at(self) -> "float | None":
         """From when the work is timed, if its start was seen. Beside a shell or monitor, a follow-up is timed alone."""

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Final, Literal
 
-    from ...core.events import EventType
+    from ...core.events import EventType, Kind
     from ..registration.base import Registration
     from .fields import Payload
 
@@ -33,6 +33,10 @@ class Status(Record):
 
     state: "State" = ""
     since: float = 0.0
+    # These are for an agent whose hooks miss some turns, or their ends.
+    turn: str = ""  # the latest one's id
+    ending: "Kind" = ""  # of that turn, at rest: done, an error, or a question that now waits. Empty if cut short
+    reason: str = ""  # for an error, as a code
 
 
 class Hook:
@@ -107,6 +111,14 @@ class Agent:
     def names(self, event: Event) -> "tuple[str, str] | None":
         """The name that the person gave the session, and one that the agent made from the prompt, if it tells."""
         return None
+
+    def status_at_stop(self, stop: Event) -> "Status | None":
+        """The same, for a stop's own hook, which the agent is waiting for."""
+        return self.status(stop)
+
+    def dialog_status(self, prompt: Event) -> "Status | None":
+        """The same, if it tells waiting for this prompt's answer from working."""
+        return self.status(prompt)
 
     def is_headless(self, event: Event) -> bool:
         """Whether the event is from a run that nobody types in."""

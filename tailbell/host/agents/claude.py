@@ -6,7 +6,7 @@ from ...core.events import Event
 from ...core.settings import Settings
 from . import guests
 from .base import RESTING, WAITING, WORKING, Agent, Hook, Status
-from .fields import call_digest, code, first_question, json_file, objects, text
+from .fields import call_digest, code, first_question, json_file, nested, objects, text
 from .surroundings import arguments_of, claude_pid, in_claude_panel, under_headless_claude
 from .user_hooks import RIVAL_HOOK_SECONDS, hooks_turned_off
 
@@ -26,6 +26,7 @@ _REMINDERS: "dict[str, Kind]" = {
     "agent_needs_input": events.QUESTION,
 }
 _SESSION_END_SECONDS = 15.0  # in a batch job that hook waits for the channels
+_PANES = ("tmux", "iterm2")
 _STATES: "dict[str, State]" = {"waiting": WAITING, "busy": WORKING, "idle": RESTING, "shell": RESTING}
 
 # These run at every tool call, so they stand in the registered command itself, which then opens no file.
@@ -172,6 +173,10 @@ class ClaudeCode(Agent):
             event.unattended = True
         elif payload.get("hook_event_name") == "PermissionRequest" and self._may_be_answered_unasked(event):
             event.wait = RIVAL_HOOK_SECONDS
+        if event.call == "agent_needs_input" and " needs your input" in text(payload, "message"):
+            status = self.status(event)
+            if not (status and status.state == WAITING):
+                return None  # the list of agents tells of another session's prompt, which rings by itself
         if event.killed:
             status = self.status(event)
             # An old panel reports no interrupt, so a turn that looks open may have been stopped long ago.
@@ -201,6 +206,11 @@ class ClaudeCode(Agent):
                 if not (status and status.since):
                     return f"its state in sessions/{name} is no longer understood"
         return None
+
+    def status_at_stop(self, stop: Event) -> "Status | None":
+        """None where its state will not turn to rest: behind a menu of the person's, or beside teammates in panes."""
+        has_menu_open = json_file(_status_file(stop.pid)).get("waitingFor") == "dialog open"
+        return None if has_menu_open or _leads_resting_panes(stop) else self.status(stop)
 
     def is_headless(self, event: Event) -> bool:
         """`claude -p` or the SDK. Not `claude --bg`, which calls itself unattended though a person can attach."""
@@ -256,6 +266,18 @@ def _has_host_that_asks(pid: int) -> bool:
     return not under_headless_claude() or any(
         word.startswith(b"--permission-prompt-tool") for word in arguments_of(pid)
     )
+
+
+def _leads_resting_panes(stop: Event) -> bool:
+    """Whether the session leads teammates in panes, none of which works. It calls itself busy while any exists."""
+    folder = AGENT.folder() + "/teams"
+    for name in home.names_in(folder):
+        team = json_file(f"{folder}/{name}/config.json")
+        if team.get("leadSessionId") == stop.session or nested(team, "leadProcess").get("pid") == stop.pid:
+            in_panes = [member for member in objects(team, "members") if member.get("backendType") in _PANES]
+            if in_panes and all(member.get("isActive") is False for member in in_panes):
+                return True
+    return False
 
 
 def _outside_subagents_worktree(folder: str) -> str:

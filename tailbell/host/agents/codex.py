@@ -1,20 +1,32 @@
-"""Codex CLI, through its hooks. Its `notify` setting is left alone: that also fires for hidden threads."""
+"""Codex CLI, through its hooks, its table of turns and its daemon.
 
-from ...common import bare_os
+Its `notify` setting is left alone: that also fires for hidden threads.
+"""
+
+import time
+
+from ...common import bare_os, home
+from ...common.terminal import places
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
+from ..recording import recorder
 from ..registration import is_ours
-from .base import IF_WAITING, Agent, Hook
+from . import codex_terminal
+from .base import IF_WAITING, RESTING, WORKING, Agent, Hook, Status
 from .fields import call_digest, code, first_question, json_file, nested, objects, text
 from .surroundings import arguments_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..registration.base import Registration
+    from .codex_daemon import Thread
+    from .codex_turns import TurnTable
     from .fields import Payload
 
 _QUESTION_TOOL = "request_user_input"
+_ASYNC_QUESTION_TOOLS = ("request_user_input_async", "send_message_to_user_async")
+_TURN_TABLE = "thread_history_1.sqlite"
 _MANAGED_FILES = (
     "/etc/codex/requirements.toml",
     "/etc/codex/managed_config.toml",
@@ -23,10 +35,20 @@ _MANAGED_FILES = (
 _REVIEWER_SECONDS = 4.0
 
 
+def _session_start(payload: "Payload") -> "Event | None":
+    """It comes with the first turn, and is the only hook that does if that is a goal's."""
+    return None if payload.get("source") == "compact" else Event(type=events.STARTED, guess=True)
+
+
 def _question(payload: "Payload") -> "Event | None":
-    if code(payload, "tool_name") != _QUESTION_TOOL:
-        return None
-    return _prompt(payload).but(kind=events.QUESTION, preview=first_question(payload.get("tool_input")))
+    tool, given = code(payload, "tool_name"), payload.get("tool_input")
+    if tool == _QUESTION_TOOL:
+        return _prompt(payload).but(kind=events.QUESTION, preview=first_question(given))
+    if tool in _ASYNC_QUESTION_TOOLS:
+        titles = [text(question, "title") for question in objects(given, "questions")]
+        preview = titles[0] if titles else text(given, "message")
+        return Event(type=events.BLOCKED, kind=events.QUESTION, outlasts_turn=True, call=tool, preview=preview)
+    return None
 
 
 def _permission_request(payload: "Payload") -> Event:
@@ -43,11 +65,13 @@ class Codex(Agent):
     label = "Codex"
     advice = 'Start codex and trust the hooks when it says "Hooks need review", or in /hooks. Until then none runs.'
     hooks = (
+        Hook("SessionStart", _session_start),
         Hook("UserPromptSubmit", events.STARTED),
-        Hook("PreToolUse", _question, matcher=_QUESTION_TOOL),
+        Hook("PreToolUse", _question, matcher="|".join((_QUESTION_TOOL, *_ASYNC_QUESTION_TOOLS))),
         Hook("PermissionRequest", _permission_request),
         Hook("PostToolUse", _after_tool, gate=IF_WAITING),
-        Hook("SubagentStop", events.ANSWERED, gate=IF_WAITING),
+        Hook("SubagentStart", events.DELEGATED),
+        Hook("SubagentStop", events.RETURNED),
         Hook("Stop", events.STOPPED),
         Hook("Interrupt", events.INTERRUPTED),
         Hook("SessionEnd", events.ENDED),
@@ -57,26 +81,91 @@ class Codex(Agent):
     hook_path = "hooks.json"
     session_pattern = "sessions/*/*/*/rollout-*"
     packages = ("@openai/codex", "Caskroom/codex", "codex-x86_64", "codex-aarch64")
-    headless_words = (b"exec", b"e")
+    headless_words = (b"exec", b"e", b"review")
     other_traces = (".vscode*/extensions/openai.chatgpt-*",)
     linger_seconds = 2.5
+
+    def __init__(self) -> None:
+        self._turns: "TurnTable | None" = None
+        self._asking_thread: "Thread | None" = None  # a process follows one prompt at most
 
     def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
         self.sign(event, text(payload, "session_id"), text(payload, "cwd"))
         event.subagent, event.pid = text(payload, "agent_id"), parent_pid
         if event.subagent and event.type == events.INTERRUPTED:
-            event.type = events.ANSWERED
+            event.type = events.RETURNED
         arguments = arguments_of(parent_pid)
-        if event.type == events.BLOCKED and arguments[1:2] == [b"exec"]:  # it refuses every request unseen
-            event.unattended = True
-        elif event.kind == events.PERMISSION:
-            reviewer = _reviewer(event.folder)
-            event.unattended = reviewer not in ("", "user")
-            event.wait = 0.0 if reviewer else _REVIEWER_SECONDS
-        # The shared daemon has the variables of whichever terminal started it.
-        if not arguments or b"app-server" in arguments:
+        is_daemon = b"app-server" in arguments and b"unix://" in arguments
+        if is_daemon:
+            _move_to_own_terminal(event, settings)
+        elif not arguments or b"app-server" in arguments:  # an editor's, with the variables of who knows which terminal
             event.place = {}
+
+        if self.is_headless(event):
+            event.unattended = True  # it refuses every request unseen
+            return self._with_ending(event) if event.type == events.ENDED else event
+        # Without the table, a reply that is nothing but a plan is the one sign of "Implement this plan?".
+        has_no_reply = event.type == events.STOPPED and payload.get("last_assistant_message", "") is None
+        if has_no_reply and not bare_os.exists(self._turn_table_path()):
+            return event.but(type=events.BLOCKED, kind=events.QUESTION, outlasts_turn=True)
+        if event.type == events.BLOCKED and not event.outlasts_turn:
+            event.unconfirmed = is_daemon
+            if event.kind == events.PERMISSION and not is_daemon:
+                reviewer = "auto_review" if b"--approve-for-me" in arguments else _reviewer(event.folder)
+                event.unattended = reviewer not in ("", "user")
+                event.wait = 0.0 if reviewer else _REVIEWER_SECONDS
         return event
+
+    def status(self, event: Event) -> "Status | None":
+        table = self._turn_table()
+        return table.status(event.session) if table else None
+
+    def status_at_stop(self, stop: Event) -> "Status | None":
+        """A turn lasts until its Stop hooks have ended, so the hook need not open the table."""
+        return Status(state=WORKING, since=time.time()) if bare_os.exists(self._turn_table_path()) else None
+
+    def dialog_status(self, prompt: Event) -> "Status | None":
+        if not prompt.unconfirmed:
+            return None  # only the daemon tells waiting from working
+        from .codex_daemon import Thread
+
+        socket_path = self.folder() + "/app-server-control/app-server-control.sock"
+        self._asking_thread = self._asking_thread or Thread(socket_path, prompt.subagent or prompt.session)
+        return self._asking_thread.status()
+
+    def state_problem(self) -> "str | None":
+        folder = self._turn_table_path().rpartition("/")[0]
+        names = [name for name in home.names_in(folder) if name.startswith("thread_history_")]
+        if not names:
+            return None
+        if not max(names).startswith(_TURN_TABLE):
+            return f"{folder}/{max(names)} is of a newer kind"
+        table = self._turn_table()
+        return table.problem() if table else "this Python has no sqlite3"
+
+    def _with_ending(self, end: Event) -> Event:
+        """A headless run exits as soon as its turn has failed, before a watcher could tell."""
+        status = self.status(end)
+        if status and status.state == RESTING:
+            return end.but(kind=status.ending, reason=status.reason)
+        return end.but(killed=True)
+
+    def _turn_table(self) -> "TurnTable | None":
+        if self._turns is None:
+            try:
+                from .codex_turns import TurnTable
+            except ImportError:
+                return None  # a Python that was built without SQLite
+            self._turns = TurnTable(self._turn_table_path())
+        return self._turns
+
+    def _turn_table_path(self) -> str:
+        folder, config = home.ENVIRON.get("CODEX_SQLITE_HOME") or self.folder(), self.folder() + "/config.toml"
+        if b"sqlite_home" in bare_os.read(config):
+            from ..registration import toml
+
+            folder = text(toml.load(config), "sqlite_home") or folder
+        return f"{home.USER + folder[1:] if folder.startswith('~/') else folder}/{_TURN_TABLE}"
 
     def registration(self) -> "Registration":
         from ..registration.hook_commands import login_shell_command
@@ -130,6 +219,16 @@ class Codex(Agent):
 
 
 AGENT = Codex()
+
+
+def _move_to_own_terminal(event: Event, settings: Settings) -> None:
+    """Takes the event's place and TAILBELL_MUTE from the session's terminal, and not from the daemon."""
+    if event.type == events.ANSWERED:
+        return
+    recorder.identify(event)
+    pid = codex_terminal.adopt_variables(event, event.type == events.STARTED and not event.subagent)
+    event.place = places.of_process(home.ENVIRON, pid) if pid else {}
+    settings.load(home.config_text())
 
 
 def _prompt(payload: "Payload") -> Event:

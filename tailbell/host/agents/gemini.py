@@ -1,5 +1,8 @@
 """Gemini CLI."""
 
+import sys
+
+from ...common import home
 from ...core import events
 from ...core.events import Event
 from .base import IF_WAITING, Agent, Hook
@@ -15,6 +18,8 @@ _QUESTIONS = ("ask_user", "exit_plan_mode")  # both a tool's name and its dialog
 # A prompt names only its type of dialog, so that is what pairs it with a tool.
 _DIALOGS = {"run_shell_command": "exec", "write_file": "edit", "replace": "edit"}
 _SAME_DIALOG = {"sandbox_expansion": "exec"}
+_ERROR_REPORT = "gemini-client-error-Turn.run-sendMessageStream-"  # then the time, with dashes for ":" and "."
+_REPORT_LEAD_MILLIS = 500  # its hook follows within some 20 ms
 
 
 def _notification(payload: "Payload") -> "Event | None":
@@ -36,9 +41,11 @@ def _after_tool(payload: "Payload") -> Event:
 
 
 def _after_agent(payload: "Payload") -> Event:
-    if payload.get("prompt_response") == "[no response text]":  # all that it says of an API error
+    if payload.get("prompt_response") == "[no response text]":  # all that the payload says of an API error
         return Event(type=events.FAILED, reason="no_response")
-    return Event(type=events.STOPPED)
+    if _has_just_reported_an_error(text(payload, "timestamp")):
+        return Event(type=events.FAILED)
+    return Event(type=events.STOPPED, follow_up=payload.get("stop_hook_active") is True)
 
 
 class Gemini(Agent):
@@ -81,6 +88,33 @@ class Gemini(Agent):
 
 
 AGENT = Gemini()
+
+
+def _has_just_reported_an_error(timestamp: str) -> bool:
+    """An error in mid-reply shows only as a report in the temporary folder. That is a transcript, and stays unread."""
+    folder = next(filter(None, map(home.ENVIRON.get, ("TMPDIR", "TMP", "TEMP"))), "/tmp")
+    now = _millis_of_day(timestamp)
+    for name in home.names_in(folder) if now else ():
+        if name.startswith(_ERROR_REPORT + timestamp[:11]):
+            lead = now - _millis_of_day(name[len(_ERROR_REPORT) :])
+            if 0 <= lead < _REPORT_LEAD_MILLIS and _is_own(f"{folder}/{name}"):
+                return True
+    return False
+
+
+def _millis_of_day(timestamp: str) -> int:
+    """Of a time such as 2027-01-02T14:20:13.942Z, whatever stands between its numbers. 0 if it is none."""
+    try:
+        hours, minutes, seconds = (int(timestamp[at : at + 2]) for at in (11, 14, 17))
+        return ((hours * 60 + minutes) * 60 + seconds) * 1000 + int(timestamp[20:23])
+    except ValueError:
+        return 0
+
+
+def _is_own(path: str) -> bool:
+    from ...common import processes
+
+    return sys.platform == "win32" or processes.is_mine(path)
 
 
 def _dialog_of(payload: "Payload") -> str:

@@ -28,7 +28,7 @@ def detach(work: "Callable[[Event], None]", event: Event) -> int:
             native.dup2(nowhere, stream)  # the agent waits until its pipes are closed
         native.closerange(3, 1024)
         native.chdir("/")
-        for number in (_signal.SIGTERM, _signal.SIGINT, _signal.SIGHUP):
+        for number in (_signal.SIGTERM, _signal.SIGINT, _signal.SIGHUP, _signal.SIGTSTP):
             _signal.signal(number, _signal.SIG_DFL)
         _call_and_log_failure(work, event)
     finally:

@@ -58,6 +58,11 @@ def watcher(event: Event) -> str:
     return f"{_WATCHING}/{prefix}{home.file_name(event.session)}.{_machine(event)}.{event.pid}"
 
 
+def terminal(event: Event) -> str:
+    """Holds what was found of the session's terminal, for an agent whose hooks do not run in it."""
+    return watcher(event) + ".terminal"
+
+
 def watched_agents(here: Event) -> "list[tuple[str, int]]":
     """The id and pid of each agent's session that has a watcher on the event's machine."""
     parts = (name.rpartition(f".{_machine(here)}.") for name in home.names_in(_WATCHING))
@@ -101,7 +106,7 @@ def touch(marker: str) -> None:
 
 def end_session(event: Event) -> None:
     """Removes the session's markers, which ends its workers. Those of workers that were killed go too."""
-    for marker in (watcher(event), errands(event), *_starting_with(_session_prefix(event))):
+    for marker in (watcher(event), errands(event), terminal(event), *_starting_with(_session_prefix(event))):
         bare_os.remove(marker)
 
 

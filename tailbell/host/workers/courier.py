@@ -4,12 +4,14 @@ Only the courier of the event that caused a notice delivers it, so couriers need
 """
 
 import time
+from contextlib import suppress
 
 from ...common import bare_os, home
 from ...core import events, notices
 from ...core.events import Event
 from ...core.notices import Notice
 from ...core.session import Session
+from ...core.session.prompts import UNCONFIRMED_SECONDS
 from ...core.settings import Settings
 from .. import agents, identity
 from ..agents.base import WAITING
@@ -113,7 +115,10 @@ class _Dialog:
     def __init__(self, prompt: Event) -> None:
         self._prompt = prompt
         self._agent = agents.of(prompt)
-        self._appears_by = time.monotonic() + _DIALOG_APPEARS_SECONDS
+        # Another program may think over an unconfirmed one for minutes, and then leave it to the person.
+        seconds_to_appear = UNCONFIRMED_SECONDS / 2 if prompt.unconfirmed else _DIALOG_APPEARS_SECONDS
+        self._appears_by = time.monotonic() + seconds_to_appear
+        self._is_unconfirmed = prompt.unconfirmed
         self._has_appeared = False
         self._next_beat = time.monotonic() + markers.HEARTBEAT_SECONDS
 
@@ -122,7 +127,7 @@ class _Dialog:
         prompt = self._prompt
         if prompt.pid and not identity.is_running(prompt):
             end = prompt.followed_by(events.ENDED).but(killed=True)
-        elif self._is_answered():
+        elif self._is_answered(settings):
             end = prompt.followed_by(events.ANSWERED).but(subagent=prompt.subagent, call=prompt.call)
         else:
             self._vouch_for_agent()
@@ -133,9 +138,11 @@ class _Dialog:
             return None  # it is seen again at the next look
         return end
 
-    def _is_answered(self) -> bool:
+    def _is_answered(self, settings: Settings) -> bool:
         prompt = self._prompt
-        status = None if prompt.outlasts_turn else self._agent.status(prompt)
+        status = None if prompt.outlasts_turn else self._agent.dialog_status(prompt)
+        if self._is_unconfirmed and (status is None or status.state == WAITING):  # with no state, the hook decides
+            self._confirm(settings)
         if status is None:
             return False
         if status.state == WAITING:
@@ -145,6 +152,12 @@ class _Dialog:
             return True
         # Only a reminder tells of some dialogs, such as the sandbox's, and they never show in the agent's state.
         return not prompt.reminder and time.monotonic() >= self._appears_by
+
+    def _confirm(self, settings: Settings) -> None:
+        prompt = self._prompt
+        with suppress(OSError):  # it is seen again at the next look
+            recorder.record(prompt.followed_by(events.SHOWN).but(subagent=prompt.subagent, call=prompt.call), settings)
+            self._is_unconfirmed = False
 
     def _vouch_for_agent(self) -> None:
         """Keeps up the session's heartbeat too, so that a prompt outlives a watcher that was killed."""

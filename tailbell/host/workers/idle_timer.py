@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 
 from ...common import home, processes
 from ...common.terminal import emulators
@@ -21,7 +22,7 @@ def run(stop: Event) -> None:
     if not terminal:
         return
     try:
-        typed_at, deadline = os.stat(terminal).st_atime, time.monotonic() + IDLE_SECONDS
+        typed_at, deadline = _mark_for_next_key(terminal), time.monotonic() + IDLE_SECONDS
         while time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
             if os.stat(terminal).st_atime != typed_at or (stop.pid and not identity.is_running(stop)):
@@ -33,3 +34,12 @@ def run(stop: Event) -> None:
         recorder.record(idle, settings)
         if settings.channels:
             courier.run(idle)
+
+
+def _mark_for_next_key(terminal: str) -> float:
+    """The terminal's access time, put back if need be so that the very next key changes it."""
+    times = os.stat(terminal)
+    if time.time() - times.st_atime < processes.KEY_PERIOD_SECONDS:
+        with suppress(PermissionError):
+            os.utime(terminal, (times.st_atime - processes.KEY_PERIOD_SECONDS, times.st_mtime))
+    return os.stat(terminal).st_atime

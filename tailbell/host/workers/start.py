@@ -27,11 +27,13 @@ def publish(event: Event, settings: Settings, may_wait: bool = True) -> None:
         event.nested = nesting.was_started_by_a_session(event)
     is_stop = event.type == events.STOPPED and not event.subagent
     if is_stop and event.pid:
-        event.unconfirmed = watcher.will_report_rest(agent.status(event)) and not _holds_job_open(event, settings)
+        event.unconfirmed = watcher.will_report_rest(agent.status_at_stop(event)) and not _holds_job_open(
+            event, settings
+        )
     recorder.record(event, settings)
 
     if recorder.is_prompt(event):
-        detach(_courier, event)
+        detach(watcher.run_courier, event)
     is_at_work = event.type in (events.STARTED, events.BLOCKED)
     if is_at_work and (settings.slow_command_seconds or settings.background_agents):
         markers.put(markers.notes_wanted(event))
@@ -56,10 +58,10 @@ def _send_to_channels(event: Event, settings: Settings, may_wait: bool) -> None:
     from . import job_exit
 
     in_job = job_exit.is_job(event, settings)
-    if event.type in _MAY_RING or event.killed:
+    if event.type in _MAY_RING or event.killed or event.kind in events.FINISH_KINDS:
         if in_job:
             markers.put(markers.sending(event))
-        detach(_courier, event)
+        detach(watcher.run_courier, event)
     if in_job and may_wait:
         job_exit.await_couriers(event)
 
@@ -74,12 +76,6 @@ def _ensure_watcher(event: Event) -> None:
         elif bare_os.is_alive(event.pid):
             markers.put(marker)
             home.write(marker, b"%d" % detach(watcher.watch, event), flags=0)  # truncating again makes ext4 flush it
-
-
-def _courier(event: Event) -> None:
-    from . import courier  # only in the detached process, since the agent waits for the hook's imports
-
-    courier.run(event)
 
 
 def _idle_timer(stop: Event) -> None:

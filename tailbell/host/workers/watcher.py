@@ -1,4 +1,4 @@
-"""One sleeping process per session. It reports what no hook does: that the agent is at rest, or was killed."""
+"""One sleeping process per session. It reports what no hook does: work, rest and errors in its state, and a kill."""
 
 import sys
 import time
@@ -10,6 +10,7 @@ from .. import agents, identity
 from ..agents.base import RESTING, Status
 from ..link import errands
 from ..recording import markers, recorder
+from ..recording.detach import detach
 
 _POLL_SECONDS = 0.5
 _REST_SECONDS = 1.2  # a team's lead rests for most of a second between its teammates' reports
@@ -36,6 +37,12 @@ def expect_rest(watcher_pid: int) -> None:
             return
 
 
+def run_courier(event: Event) -> None:
+    from . import courier  # only in the detached process, since the agent waits for the hook's imports
+
+    courier.run(event)
+
+
 def watch(first: Event) -> None:
     markers.sweep(first.time)
     watcher, lifeline = _Watcher(first), markers.Lifeline(markers.watcher(first))
@@ -58,6 +65,7 @@ class _Watcher:
         self._state_seen_at: "float | None" = None
         self._rest: "Status | None" = None  # one that is yet to be reported
         self._rest_due = 0.0
+        self._couriers: "list[int]" = []
         self._names, self._names_due = (first.given_name, first.topic), 0.0
         self.errands = errands.Runner(first)
         self._handle_signals()
@@ -74,6 +82,8 @@ class _Watcher:
     def look(self) -> None:
         if time.monotonic() >= self._next_beat:
             self._beat()
+        if sys.platform != "win32":
+            self._couriers = [pid for pid in self._couriers if not _has_exited(pid)]
         if not identity.is_running(self._first):
             self._report_kill()
         elif time.monotonic() >= self._leave_at:
@@ -94,6 +104,9 @@ class _Watcher:
             self._state_seen_at = now
         elif self._state_seen_at and now - self._state_seen_at > _UNSEEN_SECONDS:
             self._report_state_unseen()
+        if status and status.turn and not is_resting and self._reported and self._reported.state == RESTING:
+            recorder.record(self._first.followed_by(events.STARTED).but(guess=True), home.settings())
+            self._reported = None
         if not (status and is_resting) or status == self._reported:
             self._rest = None
             return
@@ -117,8 +130,18 @@ class _Watcher:
     def _report_rest(self) -> None:
         """After a turn that ended with a hook too: the tracker knows which it was."""
         rested_for = time.monotonic() - self._rest_due + _REST_SECONDS
-        recorder.record(self._first.followed_by(events.RESTED).but(seconds=round(rested_for, 3)), home.settings())
+        rest, settings = self._rest or Status(), home.settings()
+        rested = self._first.followed_by(events.RESTED).but(seconds=round(rested_for, 3))
+        if rest.ending == events.QUESTION:
+            question = self._first.followed_by(events.BLOCKED).but(kind=events.QUESTION, outlasts_turn=True)
+            recorder.record(question, settings)
+            self._couriers.append(detach(run_courier, question))
+        elif rest.ending:
+            rested.kind, rested.reason = rest.ending, rest.reason
+        recorder.record(rested, settings)
         self._reported, self._rest = self._rest, None
+        if rested.kind and settings.channels:
+            self._couriers.append(detach(run_courier, rested))
 
     def _report_state_unseen(self) -> None:
         """Lets hooks decide again, so that a stop does not wait for good."""
@@ -133,9 +156,7 @@ class _Watcher:
         recorder.record(end, settings)
         self.is_over = True
         if settings.channels:
-            from . import courier
-
-            courier.run(end)
+            run_courier(end)
 
     def _beat(self) -> None:
         self._next_beat = time.monotonic() + markers.HEARTBEAT_SECONDS
@@ -165,3 +186,11 @@ class _Watcher:
             home.write(self._marker, b"%d" % bare_os.native.getpid() + markers.SUSPENDED)
         except OSError:
             return
+
+
+def _has_exited(child: int) -> bool:
+    """Collects a child that has, so that it does not count against the user's processes."""
+    try:
+        return bare_os.native.waitpid(child, bare_os.native.WNOHANG)[0] != 0
+    except ChildProcessError:
+        return True
