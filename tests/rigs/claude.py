@@ -12,6 +12,8 @@ _KEY = "sk-ant-dummy-" + "0" * 32
 
 
 class Claude:
+    name = "claude"
+
     def __init__(self, machine, version=NEWEST, project="heron"):
         self.machine, self.project = machine, machine.home / project
         self.program = programs.npm(f"claude-{version}", f"@anthropic-ai/claude-code@{version}") / "claude"
@@ -44,8 +46,22 @@ class Claude:
     def run(self, *arguments):
         return self.machine.execute(*self.command(*arguments), env=self.env, cwd=self.project, timeout=120)
 
-    def in_terminal(self, *arguments, **options):
-        command = self.command("--permission-mode", "default", *arguments)
-        terminal = Terminal(self.machine, *command, env=self.env, cwd=self.project, **options)
+    def configure(self, **settings):
+        """Adds to its settings, and to the hooks that are there."""
+        path = self.machine.home / ".claude/settings.json"
+        known = json.loads(path.read_text()) if path.exists() else {}
+        for event, command in settings.pop("hooks", {}).items():
+            group = {"hooks": [{"type": "command", "command": command}]}
+            known.setdefault("hooks", {}).setdefault(event, []).append(group)
+        self.machine.write(path, json.dumps(known | settings))
+
+    def terminal(self, *command, **options):
+        """Any command in the project, with the model in reach."""
+        return Terminal(self.machine, *command, env=self.env, cwd=self.project, within=self.model.enter, **options)
+
+    def in_terminal(self, *arguments, mode="default", wrapper=(), **options):
+        """It asks for permission, unless `mode` is None: then it starts as it does when told nothing."""
+        command = self.command(*(("--permission-mode", mode) if mode else ()), *arguments)
+        terminal = self.terminal(*wrapper, *command[len(self.model.enter) :], **options)
         terminal.shows("for shortcuts", "shift+tab", "mode on", timeout=120)
         return terminal

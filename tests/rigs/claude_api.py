@@ -13,6 +13,10 @@ def bash(command, **options):
     return call("Bash", command=command, description="Take a step", **options)
 
 
+def subagent(prompt, **options):
+    return call("Agent", description="A helper", prompt=prompt, subagent_type="general-purpose", **options)
+
+
 def _stock_scripts():
     return {
         "plain": [],
@@ -28,18 +32,12 @@ def _stock_scripts():
 class MessagesApi(ScriptedModel):
     def __init__(self, machine):
         super().__init__(machine, _stock_scripts())
-        # For what Claude Code asks beside the conversation: words in such a request, and the replies to give in turn.
-        self.side_replies = {}
 
-    def next_step(self, request):
-        latest = json.dumps([request.get("system"), request["messages"][-2:]])
-        for words, steps in self.side_replies.items():
-            if words in latest and steps:
-                return steps.pop(0)
-        return super().next_step(request) if request.get("tools") else Step()
+    def instructions(self, request):
+        return [request.get("system"), request["messages"][-2:]]
 
     def conversation(self, request):
-        for message in request["messages"]:
+        for message in request["messages"] if request.get("tools") else []:
             content = message["content"]
             texts = [content] if isinstance(content, str) else [block.get("text", "") for block in content]
             yield message["role"], " ".join(texts)

@@ -3,6 +3,8 @@
 import json
 import time
 import uuid
+from itertools import repeat
+from pathlib import Path
 
 from . import programs
 from .agents import node
@@ -17,27 +19,30 @@ def tool(name, **arguments):
     return call("exec", source=f"text(await tools.{name}({json.dumps(arguments)}))")
 
 
-def shell(command, **options):
-    return tool("exec_command", cmd=command, **options)
+def asking_shell(command, **options):
+    """A command outside the sandbox, which needs approval."""
+    return tool("exec_command", cmd=command, sandbox_permissions="require_escalated", justification="May I?", **options)
 
 
-def asking_shell(command):
-    """A command that needs the person's approval."""
-    return shell(command, sandbox_permissions="require_escalated", justification="May I?")
+def subagent(name, prompt):
+    return call("collaboration.spawn_agent", task_name=name, fork_turns="none", message=prompt)
 
 
 class ResponsesApi(ScriptedModel):
     """OpenAI's Responses API, with a scripted model behind it."""
 
-    def next_step(self, request):
-        names_the_session = "single-line task title" in json.dumps(request["input"][-1])
-        return Step(text="A title") if names_the_session else super().next_step(request)
+    def __init__(self, machine):
+        super().__init__(machine)
+        self.side_replies["single-line task title"] = repeat(Step(text="A title"))
+
+    def instructions(self, request):
+        return request["input"][-1]
 
     def conversation(self, request):
         for item in request["input"]:
             if item.get("role") == "assistant" or item.get("type") in ("function_call", "custom_tool_call"):
                 yield "assistant", ""
-            else:
+            elif not item.get("type", "").endswith("_output"):
                 yield "user", json.dumps(item)
 
     def stream(self, step, request):
@@ -59,6 +64,8 @@ def _item(step):
 
 
 class Codex:
+    name = "codex"
+
     def __init__(self, machine):
         self.machine, self.project = machine, machine.home / "heron"
         self.program = programs.npm(f"codex-{NEWEST}", f"@openai/codex@{NEWEST}") / "codex"
@@ -81,19 +88,43 @@ trust_level = "trusted"
 """,
         )
 
+    def remove_sockets(self):
+        """Its daemon keeps them outside the home."""
+        for link in (self.machine.home / ".codex").glob("app-server-*/*.sock"):
+            for suffix in ("", ".lock"):
+                Path(f"{link.resolve()}{suffix}").unlink(missing_ok=True)
+
     def command(self, *arguments):
         return [*self.model.enter, self.program, *arguments]
 
     def run(self, *arguments):
         return self.machine.execute(*self.command(*arguments), env=self.env, cwd=self.project, timeout=120)
 
+    def configure(self, line):
+        """Adds a setting at the top of its config."""
+        config = self.machine.home / ".codex/config.toml"
+        config.write_text(f"{line}\n{config.read_text()}")
+
     def in_terminal(self, *arguments, env=None):
-        environment = self.env | (env or {})
-        terminal = Terminal(self.machine, *self.command(*arguments), env=environment, cwd=self.project, size=(120, 45))
-        if "trusted_hash" not in (self.machine.home / ".codex/config.toml").read_text():
+        """At the first start it trusts the hooks, as the person must."""
+        must_trust = "trusted_hash" not in (self.machine.home / ".codex/config.toml").read_text()
+        command, environment = self.command(*arguments), self.env | (env or {})
+        terminal = _Composer(self.machine, *command, env=environment, cwd=self.project, size=(120, 45))
+        if must_trust:
             terminal.shows("Hooks need review", timeout=120)
-            for key in ("2", "Enter"):
-                time.sleep(1)
-                terminal.press(key)
+            terminal.press_slowly("2", "Enter")
         terminal.shows("· ~/heron", timeout=120)
         return terminal
+
+
+class _Composer(Terminal):
+    def press_slowly(self, *keys):
+        """A key too soon after a dialog, or after other keys, is ignored or taken for part of a paste."""
+        for key in keys:
+            time.sleep(1)
+            self.press(key)
+
+    def enter(self, line):
+        self.press("-l", line)
+        self.shows(line[-20:])
+        self.press_slowly("Enter")

@@ -54,11 +54,13 @@ def call(tool, /, **arguments):
 
 
 class ScriptedModel:
-    """Each API is a subclass, with `conversation` and `stream`."""
+    """Each API is a subclass, with `instructions`, `conversation` and `stream`."""
 
     def __init__(self, machine, scripts=None):
         self.scripts, self.requests = dict(scripts or {}), []
         self._repeatable = set(self.scripts)  # a test's own script goes on when a goal repeats its name
+        # For what an agent asks beside the conversation: words in such a request, and an iterator of replies.
+        self.side_replies = {}
         is_root = os.geteuid() == 0
         unshare = (programs.debian("unshare", "util-linux"), "-n" if is_root else "-rn")
         ours, theirs = socket.socketpair()
@@ -79,6 +81,10 @@ class ScriptedModel:
         self.scripts[name] = steps
         return f"RUN:{name}"
 
+    def instructions(self, request):
+        """The part of a request that tells a side request from a turn of the conversation."""
+        raise NotImplementedError
+
     def conversation(self, request):
         """The request's messages, each as its role and its text."""
         raise NotImplementedError
@@ -88,6 +94,10 @@ class ScriptedModel:
         raise NotImplementedError
 
     def next_step(self, request):
+        instructions = json.dumps(self.instructions(request))
+        for words, side_steps in self.side_replies.items():
+            if words in instructions:
+                return next(side_steps, Step())
         steps, replies = (), 0
         for role, text in self.conversation(request):
             names = [name for name in re.findall(r"RUN:(\w+)", text) if name in self.scripts]
