@@ -95,7 +95,7 @@ class Codex(Agent):
         if event.subagent and event.type == events.INTERRUPTED:
             event.type = events.RETURNED
         arguments = arguments_of(parent_pid)
-        is_daemon = b"app-server" in arguments and b"unix://" in arguments
+        is_daemon = b"app-server" in arguments and b"unix://" in arguments  # never on Windows, which shows none
         if is_daemon:
             _move_to_own_terminal(event, settings)
         elif not arguments or b"app-server" in arguments:  # an editor's, with the variables of who knows which terminal

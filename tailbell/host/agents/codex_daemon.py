@@ -76,7 +76,7 @@ class _Connection:
     """As much of a WebSocket client as this needs. A host has no library for it."""
 
     def __init__(self, path: str) -> None:
-        self._socket = socket.socket(socket.AF_UNIX)
+        self._socket = socket.socket(socket.AddressFamily["AF_UNIX"])
         self._socket.settimeout(_TIMEOUT_SECONDS)
         try:
             self._socket.connect(os.path.realpath(path))  # it is a link to a path that is short enough

@@ -82,8 +82,7 @@ class _Watcher:
     def look(self) -> None:
         if time.monotonic() >= self._next_beat:
             self._beat()
-        if sys.platform != "win32":
-            self._couriers = [pid for pid in self._couriers if not _has_exited(pid)]
+        self._couriers = [pid for pid in self._couriers if not _has_exited(pid)]
         if not identity.is_running(self._first):
             self._report_kill()
         elif time.monotonic() >= self._leave_at:
@@ -191,6 +190,6 @@ class _Watcher:
 def _has_exited(child: int) -> bool:
     """Collects a child that has, so that it does not count against the user's processes."""
     try:
-        return bare_os.native.waitpid(child, bare_os.native.WNOHANG)[0] != 0
+        return sys.platform == "win32" or bare_os.native.waitpid(child, bare_os.native.WNOHANG)[0] != 0
     except ChildProcessError:
         return True

@@ -129,6 +129,28 @@ def test_an_api_error_reaches_a_channel_under_python_36_from_a_session_and_from_
 
 
 @pytest.mark.system
+def test_a_goal_that_begins_with_no_hook_rings_once_at_its_end(installed):
+    installed.configure(min_seconds=0)
+    listener, turns = installed.listen(), Turns(installed.home / ".codex")
+    turns.begin(THREAD, "hello")
+    session = Session(installed, "codex").send("UserPromptSubmit").send("Stop")
+    turns.end("hello")
+    earlier = listener.shown(kind="done")
+
+    turns.begin(THREAD, "first")
+    listener.withdrawn(earlier)
+    for turn, following in (("first", "second"), ("second", "third")):
+        session.send("Stop")
+        turns.end(turn)
+        turns.begin(THREAD, following)
+    time.sleep(2)
+    assert listener.kinds == ["done"]
+    session.send("Stop")
+    turns.end("third")
+    listener.until(lambda: listener.kinds == ["done", "done"])
+
+
+@pytest.mark.system
 def test_behind_the_daemon_a_prompt_rings_only_while_it_waits_for_the_person(installed):
     listener = installed.listen()
     with contextlib.closing(Daemon(installed.home / ".codex")) as daemon:
