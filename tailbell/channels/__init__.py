@@ -14,7 +14,7 @@ from ..core.records import to_json
 from ..core.settings import ALL, CHANNELS, PREFIX, Settings
 from ..core.wording import Wording, tag
 
-THIRD_PARTIES = ("ntfy", "telegram", "slack", "discord", "feishu")
+THIRD_PARTIES = ("ntfy", "telegram", "slack", "discord", "feishu", "apprise")  # the last on the listener alone
 # All that a third party may learn, besides the session's tag. docs/privacy.md lists the same.
 _SHARED = ("id", "kind", "project", "agent", "label", "host", "seconds", "reason", "running", "guess", "silent", "text")
 
@@ -85,4 +85,6 @@ def deliver_once(name: str, settings: Settings, notice: Notice) -> None:
         load(name, settings, Event(id=notice.id, **origin)).show(banner_for(name, settings, notice))
     except Exception as error:
         fault_log.note(name, error)
+        if isinstance(error, UndeliveredError):
+            raise
         raise UndeliveredError(fault_log.describe(error)) from None

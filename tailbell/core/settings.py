@@ -67,7 +67,7 @@ def _kinds(text: str) -> "list[str]":
 
 
 def _channels(text: str) -> "list[str]":
-    return [name for name in _some_of(text, (*CHANNELS, "file", "desktop")) if name in CHANNELS]
+    return [name for name in _some_of(text, (*CHANNELS, "apprise", "file", "desktop")) if name in CHANNELS]
 
 
 def _language(text: str) -> str:
@@ -173,6 +173,7 @@ class Settings:
     discord_webhook = _setting(str, "", "A Discord webhook", secret=True)
     feishu_webhook = _setting(str, "", "A Feishu or Lark bot's webhook", secret=True)
     feishu_secret = _setting(str, "", "That bot's signing secret", secret=True)
+    apprise_urls = _setting(str, "", "The listener also sends notices to these apprise URLs", secret=True)
     http_proxy = _setting(str, "", "A proxy for these services; by default the environment's", secret=True)
     http_timeout = _setting(duration, "8", "How long to wait for a service")
 

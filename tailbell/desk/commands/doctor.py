@@ -20,7 +20,7 @@ from ...host.doctor import trial as host_trial
 from ...host.doctor.findings import Finding, broken, note, ok
 from .. import paths
 from ..focus.attention import Attention
-from ..listener import database, trial
+from ..listener import apprise_services, database, trial
 from ..listener.control import client
 from ..listener.control.messages import LinkRow, State
 from ..login import service
@@ -37,7 +37,7 @@ __doc__, configure = host_doctor.__doc__, host_doctor.configure
 def run(arguments: argparse.Namespace) -> int:
     settings, state = home.settings(), client.state()
     found, notice = host_doctor.examine(arguments.test)
-    found += [*_check_listener(state), *_check_desk(settings)]
+    found += [*_check_listener(state), *_check_desk(settings), *apprise_services.examine(settings, notice)]
     if notice and state.listener == "running":
         found.append(_await_banner(notice.id, notice.time))
     elif notice:

@@ -8,6 +8,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from ... import channels
@@ -20,6 +21,7 @@ from ...core.events import Event
 from ...core.outlet import Banner, Outlet
 from ...core.settings import Settings
 from ..transport import LOCAL, Feed
+from . import apprise_services
 from .ringer import Route
 from .router import Router
 
@@ -30,14 +32,21 @@ log = logging.getLogger(__name__)
 
 
 def wanted(settings: Settings) -> list[str]:
-    """The channels to relay to."""
-    return [name for name in settings.channels if settings.relay and name in channels.THIRD_PARTIES]
+    """The channels to relay to, and apprise's services, which need no TAILBELL_RELAY."""
+    relayed = [name for name in settings.channels if settings.relay and name in channels.THIRD_PARTIES]
+    return [*relayed, *apprise_services.urls(settings)]
 
 
 def add(router: Router, name: str, settings: Settings, person: Callable[[], Person]) -> None:
-    policy, wording = channels.policy_for(name, settings), channels.ChannelWording(name, settings)
-    route = Route(name, policy, wording, person, _HostFirst(name).objection, takes=_is_a_hosts)
-    router.add(route, lambda: nullcontext(_Channel(name, settings)))
+    is_apprise = name in apprise_services.urls(settings)
+    channel = apprise_services.NAME if is_apprise else name
+    route = Route(name, channels.policy_for(channel, settings), channels.ChannelWording(channel, settings), person)
+    if is_apprise:  # no courier serves it, so it takes every notice, this machine's too
+        outlet = _Channel(name, lambda: apprise_services.AppriseService(name, settings))
+    else:
+        route = replace(route, objection=_HostFirst(name).objection, takes=_is_a_hosts)
+        outlet = _Channel(name, lambda: channels.load(name, settings, Event()))
+    router.add(route, lambda: nullcontext(outlet))
 
 
 def _is_a_hosts(feed: Feed) -> bool:
@@ -68,19 +77,19 @@ class _HostFirst:
 class _Channel(Outlet):
     """A channel that follows the config as it changes, and whose faults never end the listener."""
 
-    def __init__(self, name: str, settings: Settings) -> None:
-        self._name, self._settings = name, settings
+    def __init__(self, name: str, load: Callable[[], Outlet]) -> None:
+        self._name, self._load = name, load
         self._doubt = ""
 
     def show(self, banner: Banner) -> str:
         self._doubt = self.shortfall = ""
         try:
-            return channels.load(self._name, self._settings, Event()).show(banner)
+            return self._load().show(banner)
         except channels.UnansweredError as error:
             self._doubt = str(error)
             return ""
         except Exception as error:
-            self.shortfall = f"The relay's last message to {self._name} failed: {fault_log.describe(error)}"
+            self.shortfall = f"The listener's last message to {self._name} failed: {fault_log.describe(error)}"
             log.warning("%s", self.shortfall)
             if isinstance(error, UndeliveredError):
                 raise
@@ -91,6 +100,6 @@ class _Channel(Outlet):
 
     def withdraw(self, handle: str) -> None:
         try:
-            persist(lambda: channels.load(self._name, self._settings, Event()).withdraw(handle))
+            persist(lambda: self._load().withdraw(handle))
         except Exception as error:
             log.warning("%s: a message was not withdrawn: %s", self._name, fault_log.describe(error))
