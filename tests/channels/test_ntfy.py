@@ -1,7 +1,10 @@
 """ntfy as a channel, `tailbell phone`, and ntfy as a transport, against a real server."""
 
+import os
+import pty
 import re
 import stat
+import subprocess
 
 import psutil
 import pytest
@@ -161,6 +164,34 @@ def test_phone_allows_clears_only_for_android_and_a_host_follows_the_laptop(scra
     sshd.log_in(laptop)
     assert "{" not in laptop.run("phone", "cluster").stdout
     assert (clears(laptop), clears(host_side)) == (True, True)
+
+
+def test_phone_offers_the_relay_for_a_host_that_is_cut_off(scratch, laptop, host_side, server):
+    def at_a_terminal(answer):
+        far, near = pty.openpty()
+        os.write(far, answer)
+        process = laptop.start(laptop.tailbell, *command, stdin=near, stdout=subprocess.PIPE, text=True)
+        output = process.communicate(timeout=50)[0]
+        os.close(far), os.close(near)
+        return process.returncode, output
+
+    server.serve(host_side, http_proxy=f"http://127.0.0.1:{free_port()}")
+    server.serve(laptop)
+    Sshd(scratch / "sshd", host_side).introduce(laptop)
+    sshd.log_in(laptop)
+    command = ("phone", "cluster")
+    assert "run this again in a terminal" in laptop.run(*command, status=1).stdout
+    assert at_a_terminal(b"\n")[0] == 1
+    assert "CHANNELS" not in (laptop.home / ".tailbell/config").read_text()
+
+    status, output = at_a_terminal(b"y\n")
+    assert (status, f"can send to {server.url} in cluster's place" in output) == (0, True), output
+    phone = subscribed(server, output)  # the topic that the host has shown
+    phone.got("It works")
+    laptop.listen("cluster").ready("cluster", timeout=60)
+    tell(host_side)
+    phone.got("sentinel")
+    assert "This computer relays to ntfy" in laptop.run(*command).stdout
 
 
 def test_phone_fails_loudly(laptop):

@@ -1,6 +1,7 @@
 """The part of `phone` and `register` that needs the person's own computer: a QR code, and other hosts."""
 
 import argparse
+from collections.abc import Callable
 
 import segno
 
@@ -15,7 +16,12 @@ def act_on(hint: Hint) -> None:
         segno.make_qr(hint.address).terminal(compact=True, border=2)
 
 
-def run_on_host(argv: list[str], arguments: argparse.Namespace, telegram: dict[str, str] | None = None) -> int:
+def run_on_host(
+    argv: list[str],
+    arguments: argparse.Namespace,
+    telegram: dict[str, str] | None = None,
+    take_hint: Callable[[Hint], None] = act_on,
+) -> int:
     """Runs the command there, and offers it this machine's topic.
 
     No ntfy token is offered: the host may be shared, and the token may be good for much else.
@@ -30,7 +36,7 @@ def run_on_host(argv: list[str], arguments: argparse.Namespace, telegram: dict[s
         result = deploy.run(route, argv + options, to_json(offer))
     for line in result.lines:
         if hint := from_json(line.encode()):
-            act_on(Hint.read(hint))
+            take_hint(Hint.read(hint))
         else:
             print(f"{arguments.host}: {line}")
     return 0 if result.succeeded else 1

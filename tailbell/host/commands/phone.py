@@ -18,7 +18,7 @@ from ... import channels
 from ...channels.ntfy import topics
 from ...common import bare_os, home
 from ...core import events
-from ...core.errors import TailbellError, UndeliveredError
+from ...core.errors import PassingError, TailbellError, UndeliveredError
 from ...core.notices import Notice
 from ...core.settings import Settings
 from ..setup import phone_setup, telegram_setup
@@ -39,13 +39,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, give_hint: "Callable[[Hint], None] | None" = None) -> int:
     refuse_hosts(arguments.host)
-    offer, give_hint = phone_setup.read_offer(arguments), give_hint or phone_setup.hints_for(arguments)
+    set_up(arguments, phone_setup.read_offer(arguments), give_hint or phone_setup.hints_for(arguments))
+    return 0
+
+
+def set_up(arguments: argparse.Namespace, offer: Offer, give_hint: "Callable[[Hint], None]") -> None:
+    """Turns the channel on for this machine, and sends a test. Raises TailbellError if that is not delivered."""
     if arguments.telegram:
         settings = _turn_on("telegram", offer.telegram or telegram_setup.choose(arguments, give_hint))
         print(_DISCLOSURE.format("Telegram, and whoever is in that chat"))
-        _send_test("telegram", settings)
+        _send_test("telegram", settings, give_hint)
         print("A test was sent.")
-        return 0
+        return
 
     settings = _turn_on("ntfy", _choose_ntfy(arguments, offer))
     phone_setup.show_subscription(topics.for_notices(settings).url, settings, give_hint)
@@ -53,9 +58,8 @@ def run(arguments: argparse.Namespace, give_hint: "Callable[[Hint], None] | None
     print("Keep the topic as you would a password.")
     if not settings.ntfy_clear:
         print("If no iPhone subscribes, run this again with --android, and pushes that are over will be cleared.")
-    _send_test("ntfy", settings)
+    _send_test("ntfy", settings, give_hint)
     print("A test was sent. It shows in the app once you have subscribed.")
-    return 0
 
 
 def _choose_ntfy(arguments: argparse.Namespace, offer: Offer) -> "dict[str, str]":
@@ -73,9 +77,10 @@ def _turn_on(channel: str, values: "dict[str, str]") -> Settings:
     return phone_setup.save({"TAILBELL_CHANNELS": ",".join(sorted({*home.settings().channels, channel})), **values})
 
 
-def _send_test(channel: str, settings: Settings) -> None:
+def _send_test(channel: str, settings: Settings, give_hint: "Callable[[Hint], None]") -> None:
     test = Notice(id=home.new_id(), kind=events.INFO, project="tailbell", host=bare_os.hostname(), text="It works.")
     try:
         channels.deliver_once(channel, settings, test)
     except UndeliveredError as error:
+        give_hint(Hint(is_cut_off=isinstance(error, (PassingError, channels.UnansweredError))))
         raise TailbellError(f"the settings are saved, but the test was not delivered: {error}") from None

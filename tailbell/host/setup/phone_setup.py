@@ -30,6 +30,7 @@ class Hint(Record):
     """Something that only the person's own computer can act on."""
 
     address: str = ""  # to draw as a QR code
+    is_cut_off: bool = False  # the host could not reach the service, so a relay may help
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
