@@ -215,7 +215,7 @@ class _Answer:
         The database lags: it may show an end though the job was requeued, or lack an array's last tasks.
         """
         queued = self._queued.get(job_id, {})
-        going_on = {task_id: task for task_id, task in queued.items() if not task.end}
+        going_on = {task_id: task for task_id, task in queued.items() if not (task.end or task.has_moved)}
         return {**queued, **self._accounted.get(job_id, {}), **going_on}
 
 

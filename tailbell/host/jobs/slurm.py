@@ -18,13 +18,13 @@ _ENDS = {
     "DEADLINE": "job_timeout",
     "OUT_OF_MEMORY": "job_out_of_memory",
     "CANCELLED": "job_cancelled",
-    "REVOKED": "job_cancelled",
     "PREEMPTED": "job_preempted",
     "NODE_FAIL": "job_node_failed",
     "BOOT_FAIL": "job_node_failed",
 }
 # 19, 19_4, 19_[5-50%2] or 19+0; the raw id; CANCELLED by 0; 1-02:03:04; 3:0; the name, which may hold anything.
 _ROW = re.compile(r"(\d+)(?:_\[([\d,:-]+)[^|]*|([_+]\d+))?\|(\d+)\|([A-Z_]+)[^|]*\|([^|]*)\|([\d:]*)\|(.*)")
+_FIRST_FEDERATED_ID = 1 << 26  # the bits above hold the cluster that the job was submitted to
 _CLOCK = re.compile(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)")
 
 
@@ -40,6 +40,7 @@ class Task(Record):
     seconds: int = 0
     status: int = 0
     signal: int = 0
+    has_moved: bool = False  # another cluster of the federation has started it, and only sacct knows more
 
 
 class Site(Record):
@@ -79,8 +80,15 @@ class Site(Record):
         """Each job's tasks, from the accounting database."""
         if not self.sacct:
             raise NoAccountingError("sacct is not on PATH")
-        options = ["-nXP", "-o", "JobID,JobIDRaw,State,Elapsed,ExitCode,JobName", "-j", ",".join(job_ids)]
-        return _tasks(self._ask("sacct", options + ["-M", self.cluster] * bool(self.cluster), timeout), job_ids)
+        federated = [job_id for job_id in job_ids if _is_federated(job_id)]
+        own = [job_id for job_id in job_ids if not _is_federated(job_id)]
+        jobs: "dict[str, dict[str, Task]]" = {}
+        # A federated job may run on any of the clusters, and its id is unique among them all.
+        for asked, clusters in ((own, ["-M", self.cluster] * bool(self.cluster)), (federated, ["--allclusters"])):
+            if asked:
+                options = ["-nXP", "-o", "JobID,JobIDRaw,State,Elapsed,ExitCode,JobName", "-j", ",".join(asked)]
+                jobs.update(_tasks(self._ask("sacct", options + clusters, timeout), asked))
+        return jobs
 
     def queued(self, job_ids: "list[str]", timeout: float) -> "dict[str, dict[str, Task]]":
         """The same from the controller, which forgets a task some minutes after its end."""
@@ -100,6 +108,10 @@ class Site(Record):
         return done.stdout.decode("utf-8", "replace")
 
 
+def _is_federated(job_id: str) -> bool:
+    return int("0" + re.split(r"\D", job_id)[0]) >= _FIRST_FEDERATED_ID
+
+
 def _variables(*names: str) -> "dict[str, str]":
     return {name: home.ENVIRON[name] for name in names if name in home.ENVIRON}
 
@@ -114,7 +126,7 @@ def _tasks(rows: str, job_ids: "list[str]") -> "dict[str, dict[str, Task]]":
     for row in filter(None, map(_ROW.fullmatch, rows.split("\n"))):
         base, ranges, part, raw, state, elapsed, exit_code, name = row.groups("")
         status, _, signal = exit_code.partition(":")
-        task = Task(name=name, end=_ENDS.get(state, ""), seconds=_seconds(elapsed))
+        task = Task(name=name, end=_ENDS.get(state, ""), seconds=_seconds(elapsed), has_moved=state == "REVOKED")
         task.status, task.signal = int(status or 0), int(signal or 0)
         for task_id in [f"{base}_{index}" for index in _indexes(ranges)] if ranges else [base + part]:
             for job_id in jobs.keys() & {base, raw, task_id}:

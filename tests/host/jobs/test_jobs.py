@@ -210,3 +210,14 @@ def test_an_arrays_counts_in_chinese():
     banner = Wording(Settings("", {}), "zh").banner(notice)
     assert banner.title == "sweep 出错了"
     assert banner.body.endswith("48 个已完成, 2 个内存不足")
+
+
+def test_a_federated_job_that_starts_on_another_cluster_rings_at_its_end_there(slurm):
+    """By Slurm's federation guide: the origin's squeue says REVOKED, and sacct shows only the cluster that ran it."""
+    job = str((1 << 26) + 7)
+    slurm.submit(job)
+    slurm.says("squeue", f"{job}|{job}|REVOKED|0:00||train")
+    assert slurm.look() == []  # the database lags
+    for state, ends in (("RUNNING", []), ("COMPLETED", [("done", "")])):
+        slurm.does("sacct", f'case "$*" in *--allclusters*) echo "{job}|{job}|{state}|00:00:05|0:0|train" ;; esac')
+        assert slurm.look() == ends
