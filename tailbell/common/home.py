@@ -35,6 +35,7 @@ OUTBOX = ROOT + "/outbox"  # what waits for the channels
 LIBRARY = ROOT + "/lib"
 HOOK_SCRIPT = ROOT + "/hook.sh"
 INTERPRETER = ROOT + "/python"
+NO_PYTHON = ROOT + "/no-python"  # where a hook last found none; hook.sh writes it
 NODE = ROOT + "/node"
 MANIFEST = ROOT + "/installed.json"
 

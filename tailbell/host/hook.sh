@@ -45,3 +45,10 @@ finally:
     sys.exit(0)' "$library" "$agent" "$PPID"
     exit 0
 done
+
+# There is no Python, so this tells `doctor` where. Apptainer keeps the host's name, and other containers have their own.
+where=${APPTAINER_CONTAINER:-${SINGULARITY_CONTAINER-}}
+[ -n "$where" ] || read -r where </proc/sys/kernel/hostname
+umask 077
+printf '%s\n' "$where" >"$HOME/.tailbell/no-python"
+exit 0

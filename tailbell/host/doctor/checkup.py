@@ -9,10 +9,11 @@ import time
 from typing import Iterator
 
 from ... import __version__, channels
-from ...common import fault_log, home, pythons
+from ...common import fault_log, files, home, pythons
 from ...common.files import pretty
 from ...core.notices import Notice
 from ...core.settings import ALL, PREFIX, Problem, Settings
+from ...core.wording import plain
 from ..answers import policy
 from ..setup import library
 from . import agent_checks, trial
@@ -38,6 +39,7 @@ def check(settings: Settings, install: str) -> "Iterator[Finding]":
         yield interpreter
         if interpreter.state != BROKEN:
             yield _check_journal(install)
+    yield from _check_other_pythons()
     yield from agent_checks.check(install)
     yield from _check_faults(recent)
     for name in settings.channels:
@@ -92,6 +94,14 @@ def _check_interpreter(install: str) -> Finding:
     gone = f"{recorded or 'the recorded interpreter'} is gone"
     fallback = next(filter(None, map(shutil.which, pythons.PYTHONS)), None)
     return note("python", f"{gone}; hooks use {fallback}", install) if fallback else broken("python", gone, install)
+
+
+def _check_other_pythons() -> "Iterator[Finding]":
+    """Names a container or node that shares this home, and in which a hook has lately found no Python."""
+    text = files.read_text(home.NO_PYTHON)
+    if text is not None and time.time() - os.path.getmtime(home.NO_PYTHON) < _RECENT_SECONDS:
+        detail = f"hooks found no Python in {plain(text) or 'a container'}, so its agents ring nothing"
+        yield broken("container", detail, f"add python3 there, then: rm {pretty(home.NO_PYTHON)}")
 
 
 def _check_journal(install: str) -> Finding:

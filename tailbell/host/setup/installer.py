@@ -138,7 +138,16 @@ def _remove_files(changes: Changes) -> None:
     # Couriers and watchers end when their markers go.
     for folder in (*markers.FOLDERS, home.LIBRARY, library.SPARE, home.JOURNAL, home.DESKS, home.OUTBOX):
         shutil.rmtree(folder, ignore_errors=True)
-    for path in (home.HOOK_SCRIPT, home.INTERPRETER, home.NODE, home.MANIFEST, home.KEY, home.FAULTS, home.MUTE):
+    for path in (
+        home.HOOK_SCRIPT,
+        home.INTERPRETER,
+        home.NO_PYTHON,
+        home.NODE,
+        home.MANIFEST,
+        home.KEY,
+        home.FAULTS,
+        home.MUTE,
+    ):
         changes.remove(path)
     if files.read_text(home.CONFIG) == config_file.template():
         changes.remove(home.CONFIG)

@@ -1,5 +1,6 @@
 """`install NAME --via COMMAND`, against a real container. `runc exec` is what `docker exec -i` ends up running."""
 
+import json
 import shlex
 
 import pytest
@@ -94,6 +95,18 @@ def test_a_command_that_cannot_work_is_explained_and_not_remembered(laptop, comm
 def test_via_takes_one_name(laptop):
     for names in ((), ("one", "two")):
         assert "needs one name" in laptop.run("install", *names, "--via", "env", status=1).stderr
+
+
+def test_doctor_names_a_container_in_which_hooks_found_no_python(laptop, host_side):
+    bare = Container(host_side, "slim", has_python=False).start()
+    try:
+        assert "no Python 3.6" in install(laptop, shlex.join(bare.enter), status=1).stderr
+        bare.session().ask()
+    finally:
+        bare.stop()
+    checks = json.loads(host_side.run("doctor", "--json", status=1).stdout)["checks"]
+    (broken,) = (each for each in checks if each["state"] == "broken")
+    assert "found no Python in slim" in broken["detail"]
 
 
 def test_a_command_that_hangs_is_ended_with_all_that_it_started(laptop):
