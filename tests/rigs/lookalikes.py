@@ -15,7 +15,8 @@ with open({log!r}, "a") as log:
 """
 _EDITOR = """
 need(len(arguments) == 2 and arguments[0] in ("--folder-uri", "--file-uri"))
-need(re.fullmatch(r"(file://|vscode-remote://ssh-remote(\\+|%2B)[\\w.@-]+)/[\\w%/.~-]*", arguments[1], re.ASCII))
+remote = r"vscode-remote://(ssh-remote|dev-container)(\\+|%2B)[\\w.@-]+"
+need(re.fullmatch("(file://|" + remote + r")/[\\w%/.~-]*", arguments[1], re.ASCII))
 """
 _BODIES = {
     "code": _EDITOR,

@@ -12,6 +12,7 @@ from tailbell.core.notices import Notice
 from tailbell.desk.focus import attention, session_window, window_systems
 from tailbell.desk.focus.attention import Attention
 from tailbell.desk.focus.window_systems import MacOS
+from tailbell.desk.remote import hosts
 from tailbell.desk.remote.ssh import shells
 from tests.rigs.lookalikes import Lookalikes
 from tests.rigs.seats import Pty, Seat
@@ -212,6 +213,13 @@ def test_a_click_names_the_window_that_is_open_not_a_subfolder(mac, link, uris, 
     assert click(mac, notice(CODE, "/proj/heron/src"), link) == [["code", flag, expected]]
 
 
+def test_a_host_behind_a_command_gets_its_containers_window_and_never_one_over_ssh(mac, monkeypatch):
+    monkeypatch.setattr(hosts, "via", lambda _: ["docker", "exec", "-i", "box"])
+    assert click(mac, notice(CODE), "box") == [["open", "-b", "com.microsoft.VSCode"]]
+    mac.editor_has(uri := "vscode-remote://dev-container%2B2f70726f6a/proj/heron")
+    assert click(mac, notice(CODE), "box")[-1] == ["code", "--folder-uri", uri]
+
+
 def test_a_damaged_list_of_windows_costs_nothing(mac, laptop):
     laptop.write(".config/Code/User/globalStorage/storage.json", '{"windowsState": {"openedWindows": [7]}}')
     assert click(mac, notice(CODE)) == [["code", "--folder-uri", "file:///proj/heron"]]
@@ -280,12 +288,21 @@ def test_only_an_interactive_login_to_the_host_is_its_terminal(mac, laptop, argu
     assert [each["ITERM_SESSION_ID"] for each in shells.places(alias)] == [ITERM["ITERM_SESSION_ID"]] * expected
 
 
+@pytest.mark.parametrize(("arguments", "expected"), [("exec -it tb-box bash", 1), ("logs -f tb-box", 0)])
+def test_a_shell_in_a_container_is_its_terminal(mac, laptop, monkeypatch, arguments, expected):
+    name = laptop.root.parent.name
+    monkeypatch.setattr(hosts, "via", lambda _: ["/usr/bin/docker", "exec", "-i", name])
+    terminal = Pty(laptop, "/bin/bash", "-c", f"exec -a 'docker {arguments.replace('tb-box', name)}' cat", **ITERM)
+    until(lambda: bare_os.read(f"/proc/{terminal.process.pid}/cmdline").startswith(b"docker"))
+    assert len(shells.places("box")) == expected
+
+
 @pytest.mark.system
 def test_the_ssh_of_macos_hides_its_variables_and_is_placed_by_its_terminals_process(mac, laptop, monkeypatch):
     seat = Seat(laptop)
     terminal, pid = Pty(laptop, *seat.command), seat.process.pid
+    monkeypatch.setattr(shells, "commands", lambda program: {pid: [program, "cluster"]})
     answers = {
-        f"-U {os.getuid()} -o pid= -o args=": f"  {pid} ssh cluster",
         f"-E -o command= -p {pid}": "ssh cluster",
         f"-o tty= -p {pid}": terminal.device.removeprefix("/dev/"),
         f"-o ppid= -p {pid}": "  412",

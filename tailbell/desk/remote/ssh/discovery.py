@@ -105,7 +105,7 @@ class Discovery:
 
     def _guesses(self, sockets: set[str]) -> list[str]:
         """Names that may have a master, from the user's running ssh commands, the sockets' names, and known_hosts."""
-        names = [word for command in shells.ssh_commands().values() for word in command[1:]]
+        names = [word for command in shells.commands("ssh").values() for word in command[1:]]
         for socket in sockets:
             parts = re.split(r"([-_@:=+])", Path(socket).name.removesuffix(".sock"))
             spans = ((start, end) for start in range(0, len(parts), 2) for end in range(start + 1, len(parts) + 1, 2))
