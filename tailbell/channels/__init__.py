@@ -51,7 +51,7 @@ def policy_for(name: str, settings: Settings) -> delivery.Policy:
 
 
 def destination(name: str, settings: Settings, event: Event) -> bytes:
-    """Is equal for messages that end up in one place, and so may share a summary. It holds secrets."""
+    """Describes where a channel's messages end up, since only those for one place may share a summary. A secret."""
     if name in THIRD_PARTIES:
         own = sorted(each for each in ALL if each.startswith(f"{PREFIX}{name.upper()}_"))
         return to_json({each: settings.lookup(each)[0] for each in own if settings.is_set(each)}).encode()

@@ -48,7 +48,7 @@ class Discord(Webhook):
         return message_id if message_id.isdigit() and banner.notice.kind in events.PROMPT_KINDS else ""
 
     def _address(self, path: str = "", query: str = "") -> str:
-        """Keeps the webhook's own query, which may name a thread."""
+        """Returns an address under the webhook's. It keeps that one's query, which may name a thread."""
         parts = urllib.parse.urlsplit(self._url)
         query = "&".join(filter(None, [parts.query, query]))
         return parts._replace(path=parts.path.rstrip("/") + path, query=query).geturl()

@@ -58,7 +58,7 @@ class Terminal(Outlet):
                 return  # it went with its terminal
 
     def _find(self, place: "Place") -> "tuple[str, int, bool]":
-        """The device, the sequence that it takes, and whether the tmux channel rings its bell already."""
+        """Returns the device, the sequence that it takes, and whether the tmux channel rings its bell already."""
         if "TMUX" not in place:
             device = processes.terminal(self._event.pid) or emulators.device(place)
             if not device:
@@ -77,7 +77,7 @@ CHANNEL = Terminal
 
 
 def _osc(place: "Place") -> int:
-    """0 for the bell."""
+    """Returns the number of the escape sequence that the terminal takes, or 0 for the bell."""
     name = emulators.name(place)
     version = [int(part) for part in re.findall(r"[0-9]+", place.get("TERM_PROGRAM_VERSION", ""))[:2]]
     is_swallowed = emulators.is_opaque(place) or "TMUX" in place or place.get("TERM", "").startswith(("screen", "tmux"))

@@ -51,7 +51,7 @@ def _pane(place: "Place") -> tmux.Pane:
 
 
 def _display(pane: tmux.Pane, text: str, *options: str) -> bool:
-    """The text goes by a private file, since a node's other users can read arguments.
+    """Shows the text by way of a private file, since a node's other users can read arguments.
 
     It is an option's value, which tmux does not expand. tmux picks the client, since 3.2 cannot be told one.
     """

@@ -66,7 +66,7 @@ def _find_roots() -> None:
 
 class Web:
     def __init__(self, service: str, settings: Settings, *handlers: urllib.request.BaseHandler) -> None:
-        """With `handlers`, which then make the connections, no proxy is used."""
+        """Prepares requests to one service. With `handlers`, which then make the connections, no proxy is used."""
         _find_roots()
         self._service, self._timeout = service, settings.http_timeout
         self.obstacle = slips.obstacle(service.lower(), settings)  # why it sends nothing
@@ -96,10 +96,10 @@ class Web:
             raise self.failure(outcome)
         return outcome
 
-    def stream(self, url: str, token: str, patience: float) -> http.client.HTTPResponse:
-        """A reply to read bit by bit, which may be silent for `patience` seconds at a time."""
+    def stream(self, url: str, token: str, silent_seconds: float) -> http.client.HTTPResponse:
+        """Opens a reply to read bit by bit, which may be silent for that many seconds at a time."""
         try:
-            return self._open("GET", url, None, token, patience)
+            return self._open("GET", url, None, token, silent_seconds)
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise self.failure(error) from None
 

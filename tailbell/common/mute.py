@@ -38,7 +38,7 @@ def reason(settings: Settings) -> "str | None":
 
 
 def _minute_of_the_day() -> int:
-    """By the time zone of this moment. The C library would keep the one in which the process started."""
+    """Reads the clock in this moment's time zone. The C library would keep the one in which the process began."""
     if sys.platform == "win32":
         import ctypes
 

@@ -51,10 +51,10 @@ def damage_reports() -> list[str]:
 
 
 class Database:
-    """No trouble with the file raises an error, but in one that is `read_only`. For one thread at a time."""
+    """Runs statements, for one thread at a time. Damage raises an error only if it is `read_only`; a lock never."""
 
     def __init__(self, read_only: bool, on_new_file: Callable[[], None]) -> None:
-        """One that is `read_only` leaves an older format as it is, since an older listener may still be using it."""
+        """Opens the file. With `read_only` it leaves an older format alone, which an older listener may be using."""
         self._read_only, self._on_new_file = read_only, on_new_file
         self._file: sqlite3.Connection | None = None
         self._copy: sqlite3.Connection | None = None

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 class Links:
     def __init__(self, store: Store, is_main: bool) -> None:
-        """Only the main listener stores links' states. It reports those of a `connect --foreground` too."""
+        """Starts from what is stored. Only the main listener stores states, also those of a `connect --foreground`."""
         self._store, self._is_main = store, is_main
         self._inherited = store.links() if is_main else {}  # until a transport speaks of each, or none does
         self._announced = {entry.id for entry in store.standing() if entry.home == OUTAGES}

@@ -65,7 +65,7 @@ class _Arrival(Candidate):
 
 
 class Ringer:
-    """For one thread, which waits while the outlet works."""
+    """Rings and withdraws at one outlet. It belongs to one thread, which waits while the outlet works."""
 
     def __init__(self, outlet: Outlet, route: Route, store: Store, clock: Callable[[], float] = time.time) -> None:
         self._outlet, self._route, self._store, self._clock = outlet, route, store, clock
@@ -271,7 +271,7 @@ class Ringer:
         return handle
 
     def _after_showing(self, handle: str) -> Verdict:
-        """What Do Not Disturb hides is still held. It was drawn all the same, since the person may let it through."""
+        """Judges a banner that was drawn. One that Do Not Disturb hides is still held, and rings when that ends."""
         if self._outlet.is_muffled(handle):
             return Verdict(HELD, "Do Not Disturb")
         doubt = self._outlet.doubt(handle)

@@ -30,14 +30,14 @@ class _Update:
 
 
 class Router:
-    """No method but `close` waits for an outlet."""
+    """Keeps the outlets' threads, and gives them their work. No method but `close` waits for one."""
 
     def __init__(self, store: Store, on_crash: Callable[[BaseException], None]) -> None:
         self._store, self._on_crash = store, on_crash
         self._workers: dict[str, _Worker] = {}
 
     def add(self, route: Route, open_outlet: Callable[[], AbstractContextManager[Outlet]]) -> None:
-        """The outlet is made, used and closed in its own thread, since a backend may be bound to one."""
+        """Starts an outlet. It is made, used and closed in its own thread, since a backend may be bound to one."""
         self._workers[route.name] = _Worker(route, open_outlet, self._store, self._on_crash)
 
     def remove(self, name: str) -> None:
@@ -112,7 +112,7 @@ class _Worker(threading.Thread):
         self.busy_since = float("inf")
 
     def _await_jobs(self, ringer: Ringer) -> list[Job]:
-        """All that have piled up, and a tick if anything is held."""
+        """Waits for work, and returns all that has piled up, with a tick if anything is held."""
         is_waiting, began, jobs = ringer.is_waiting, time.time(), []
         try:
             jobs.append(self.jobs.get(timeout=_TICK_SECONDS if is_waiting else None))

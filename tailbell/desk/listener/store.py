@@ -41,7 +41,7 @@ class Entry(NamedTuple):
 
 
 class Store:
-    """For use from any thread. What cannot be written yet is kept in memory, and counts as stored."""
+    """Reads and writes the history, from any thread. What cannot be written yet is kept in memory meanwhile."""
 
     def __init__(self, read_only: bool = False) -> None:
         self._mutex = threading.RLock()
@@ -68,7 +68,7 @@ class Store:
             return next(iter(self._select("WHERE id = ? AND outlet = ?", notice_id, outlet)), None)
 
     def standing(self, outlet: str = SCREEN) -> list[Entry]:
-        """Also what an earlier listener, or a `connect --foreground`, has written."""
+        """Returns the entries that stand, with those of an earlier listener or a `connect --foreground`."""
         with self._mutex:
             stored = {(outlet, entry.id): entry for entry in self._select("WHERE standing AND outlet = ?", outlet)}
             entries = stored | {key: self._entries[key] for key in self._unsaved if key[0] == outlet}
@@ -123,7 +123,7 @@ class Store:
             self._database.write([(statement, [(MAX_HISTORY,)])])
 
     def _changes(self) -> Iterable[tuple[str, list[tuple[object, ...]]]]:
-        """A generator, since opening the database may add to what is unsaved."""
+        """Yields each statement with its rows: late, since opening the database may add to what is unsaved."""
         entries: list[tuple[object, ...]] = [self._entries[key] for key in self._unsaved]
         yield f"INSERT OR REPLACE INTO history VALUES ({', '.join('?' * len(Entry._fields))})", entries
         if self._has_unsaved_links:

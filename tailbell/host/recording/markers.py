@@ -93,6 +93,11 @@ def all_sending(event: Event) -> "list[str]":
     return _starting_with(_sending_prefix(event))
 
 
+def keeper(outbox: str, machine: str) -> str:
+    """Holds the pid of the process that stays on that machine until the outbox is empty."""
+    return f"{_WAITING}/keeper.{outbox}.{home.file_name(machine)}"
+
+
 def put(marker: str) -> None:
     home.write(marker, b"")
 

@@ -18,10 +18,12 @@ from ...core.records import Record, from_json, to_json
 from ...core.settings import Settings
 from ...core.tracker import KEEP_SECONDS
 from .. import identity
+from ..recording import markers
 from . import receipts
 
 BOXES = home.OUTBOX + "/v1"  # the format's version
-_WAITING, _LEDGER, _KEEPER = ".waiting", ".ledger", ".keeper"
+_WAITING, _LEDGER = ".waiting", ".ledger"
+MOST_WAITING = 5000  # a runaway script must not fill the quota during a mute
 _LEDGERS_KEPT = 20  # so that a courier that was slow does not take a number for a second time
 _LEDGER_WRITTEN_SECONDS = 3.0
 _COLLECTING_SECONDS = 4.0  # for whoever won a summary's turn, to take its notices out
@@ -62,13 +64,16 @@ class Outbox:
 
     def __init__(self, channel: str, settings: Settings, event: Event) -> None:
         self._channel, self._policy = channel, channels.policy_for(channel, settings)
-        self._folder = f"{BOXES}/{channel}-{home.digest(channels.destination(channel, settings, event))}"
-        self._keeper = f"{self._folder}/{home.file_name(identity.machine())}{_KEEPER}"
+        name = f"{channel}-{home.digest(channels.destination(channel, settings, event))}"
+        self._folder, self._keeper = f"{BOXES}/{name}", markers.keeper(name, identity.machine())
         self.is_rationed = False  # as of the latest look: its next turn may be many minutes away
 
     def deposit(self, notice: Notice) -> str:
-        """Leaves a notice to wait, and returns its file."""
-        path = f"{self._folder}/{_name(notice, self._look()[0])}"
+        """Leaves a notice to wait, and returns its file. Returns nothing if the box is full."""
+        now, names = self._look()
+        if len(names) >= MOST_WAITING + _LEDGERS_KEPT:
+            return ""
+        path = f"{self._folder}/{_name(notice, now)}"
         home.replace(path, to_json(channels.as_sent(self._channel, notice)).encode())
         return path
 

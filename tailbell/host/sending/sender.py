@@ -13,6 +13,7 @@ from ...core.events import Event
 from ...core.notices import Notice
 from ...core.outlet import Banner, Outlet
 from ...core.settings import Settings
+from ...core.tracker import KEEP_SECONDS
 from ..link import presence
 from . import receipts
 from .outbox import Outbox, Turn
@@ -36,7 +37,7 @@ class Sender:
         return self._outbox
 
     def has_somewhere_to_go(self, notice: Notice) -> bool:
-        """Whether it is worth waiting for. It is not for a terminal's channel, in a session that has no terminal."""
+        """Whether the notice is worth a place in an outbox. A session that has no terminal needs none for one."""
         problem = None if self._channel in channels.THIRD_PARTIES else self._load().check()
         if problem:
             receipts.record([notice.id], self._channel, delivery.SILENT, problem)
@@ -63,19 +64,21 @@ class Sender:
         persist(lambda: channel.withdraw(self.handle))
 
     def see_out(self) -> None:
-        """Stays until the outbox is empty, unless another process on this node does."""
+        """Stays until the outbox is empty, for up to a week, unless another process on this node does."""
         with contextlib.suppress(OSError):  # the next courier or follower takes over
             outbox = self.outbox()
-            while outbox.has_waiting() and outbox.become_keeper():  # asked again, for a deposit made meanwhile
+            deadline = time.monotonic() + KEEP_SECONDS
+            # Asked again after resigning, for a deposit that was made meanwhile.
+            while outbox.has_waiting() and time.monotonic() < deadline and outbox.become_keeper():
                 try:
-                    self._keep(outbox)
+                    self._keep(outbox, deadline)
                 finally:
                     outbox.resign()
 
-    def _keep(self, outbox: Outbox) -> None:
+    def _keep(self, outbox: Outbox, deadline: float) -> None:
         before, changed_at = None, 0.0
-        while outbox.is_keeper() and outbox.has_waiting():
-            person = presence.person(self._settings)
+        while outbox.is_keeper() and outbox.has_waiting() and time.monotonic() < deadline:
+            person = presence.person(home.settings())  # quiet hours may be edited meanwhile
             if person != before:
                 before, changed_at = person, time.monotonic()
             is_free = not person.quiet and time.monotonic() - changed_at >= _OWNERS_FIRST_SECONDS

@@ -14,7 +14,7 @@ from ...core.settings import Settings
 from ..answers import buttons
 from ..link import presence
 from ..sending import receipts
-from ..sending.outbox import Turn
+from ..sending.outbox import MOST_WAITING, Turn
 from ..sending.sender import Sender
 
 _DELAY_CHECK_SECONDS, _TURN_CHECK_SECONDS, _HOLD_CHECK_SECONDS = 0.2, 0.5, 1.0
@@ -88,7 +88,7 @@ class _Delivery(threading.Thread):
             refusal = self._policy.refuse(candidate, candidate.came_at)
             if refusal:
                 self._note(refusal)
-            elif self._await_delay(candidate):
+            elif self._await_delay(candidate) and (candidate.lasts or self.sender.has_somewhere_to_go(self.notice)):
                 self._deliver(candidate.lasts)
             self.is_sending = False
             self._see_off()
@@ -108,7 +108,7 @@ class _Delivery(threading.Thread):
     def _deliver(self, is_prompt: bool) -> None:
         """Returns once the notice has gone out, by whichever courier, or once this courier is to leave."""
         while not (self.deposit and home.is_removed(self.deposit)):
-            candidate, person = Candidate(self.notice, time.time()), presence.person(self._settings)
+            candidate, person = Candidate(self.notice, time.time()), presence.person(home.settings())
             candidate.is_cleared = True
             verdict = self._policy.hold(candidate, person, candidate.came_at)
             if is_prompt and not verdict:
@@ -131,10 +131,11 @@ class _Delivery(threading.Thread):
             outbox = self.sender.outbox()
             turn = None if person.quiet else outbox.take_turn(person, self.notice, bool(self.deposit))
             if not (turn or self.deposit):
-                if not self.sender.has_somewhere_to_go(self.notice):
-                    return True
                 self._note(Verdict(delivery.HELD, person.quiet) if person.quiet else _IN_THE_OUTBOX)
                 self.deposit = outbox.deposit(self.notice)
+                if not self.deposit:
+                    self._note(Verdict(delivery.SILENT, f"{MOST_WAITING} others wait already"))
+                    return True
         except OSError:  # a full home: better a push too many than none
             if person.quiet or self.deposit:
                 return False

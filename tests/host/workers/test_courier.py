@@ -152,6 +152,9 @@ def test_this_machines_quiet_hours_hold_too(laptop, slack):
     tell(laptop)
     until(lambda: waiting(laptop))
     assert slack.requests == []
+    laptop.configure(**slack.settings)
+    assert slack.received("sentinel")
+    all_done(laptop)
 
 
 def test_one_muted_laptop_silences_nothing_while_another_is_not_muted(laptop, slack):
