@@ -19,10 +19,10 @@ from . import programs
 REPLY = "All set."
 # Runs in the namespace: hands a listening socket out, and keeps the namespace until it is killed.
 _KEEPER = """
-import signal, socket, subprocess, sys
+import os, signal, socket, subprocess, sys
 subprocess.run([sys.argv[1], "link", "set", "lo", "up"], check=True)
 listening = socket.create_server(("127.0.0.1", 0))
-socket.send_fds(socket.socket(fileno=0), [b"."], [listening.fileno()])
+socket.send_fds(socket.socket(fileno=0), [b"%d" % os.getpid()], [listening.fileno()])
 signal.pause()
 """
 
@@ -68,10 +68,11 @@ class ScriptedModel:
             command = (*unshare, sys.executable, "-c", _KEEPER, programs.debian("ip", "iproute2"))
             keeper = machine.start(*command, stdin=theirs)
             ours.settimeout(60)
-            listening = socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])
+            pid, descriptors, *_ = socket.recv_fds(ours, 20, 1)  # its pid as the machine sees it
+            listening = socket.socket(fileno=descriptors[0])
         as_user = () if is_root else ("-U", "--preserve-credentials")
         # What to put before a command so that it reaches this model, and nothing else.
-        self.enter = (programs.debian("nsenter", "util-linux"), "-n", *as_user, "-t", str(keeper.pid))
+        self.enter = (programs.debian("nsenter", "util-linux"), "-n", *as_user, "-t", pid.decode())
         self.url = f"http://127.0.0.1:{listening.getsockname()[1]}"
         threading.Thread(target=self._serve, args=(listening, keeper), daemon=True).start()
 

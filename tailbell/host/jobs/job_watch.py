@@ -71,7 +71,7 @@ class _Watch:
         """Has Slurm asked for as long as there is reason to. Returns whether the last job has ended."""
         from . import open_jobs
 
-        if self._jobs and not open_jobs.is_within_reach(self._cluster):
+        if self._jobs and not open_jobs.may_be_watched_here(self._cluster):
             return False
         while not self._lifeline.is_cut and time.monotonic() < self._ends_at and _is_wanted():
             with contextlib.suppress(OSError):  # the file server's trouble

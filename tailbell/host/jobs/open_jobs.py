@@ -37,6 +37,7 @@ class Job(Event):
     job_id: str = ""
     tasks: int = 1
     ends: "dict[str, str]" = {}  # of tasks that a cluster without accounting will forget
+    forbids_watch: bool = False  # by its shell's environment, which a follower does not have
 
 
 class Entry:
@@ -103,7 +104,9 @@ def _follow(job_id: str, site: Site, tasks: "dict[str, Task]") -> Entry:
     event = scripts.sign(Event(type=events.SUBMITTED, text=_name(tasks)), SLURM, f"Slurm {job_id}", key)
     event = event.but(id=home.new_id(), time=time.time(), host=bare_os.hostname(), muted=settings.mute)
     event.job = f"{event.label} {event.text}".rstrip()
-    entry = Entry(key + ".json", Job(job_id=job_id, tasks=len(tasks) or 1, **vars(event)), site)
+    job = Job(job_id=job_id, tasks=len(tasks) or 1, **vars(event))
+    job.forbids_watch = "TAILBELL_JOB_WATCH" in settings.environ and not settings.job_watch
+    entry = Entry(key + ".json", job, site)
     entry.save()
     start.publish(event, settings)
     return entry
@@ -142,13 +145,10 @@ def look(cluster: str = "") -> bool:
     return all(answered)
 
 
-def is_within_reach(cluster: str) -> bool:
-    """Returns False if this node lacks Slurm's commands, or belongs to another cluster that shares the home."""
-    entry = next(_entries(cluster), None)
-    if not entry:
-        return True
-    site = entry.site
-    if not os.path.exists(site.squeue or site.sacct):
+def may_be_watched_here(cluster: str) -> bool:
+    """Returns False if its jobs forbid a watch, or if this node lacks Slurm or belongs to another cluster."""
+    site = next((entry.site for entry in _entries(cluster) if not entry.job.forbids_watch), None)
+    if not (site and os.path.exists(site.squeue or site.sacct)):
         return False
     return site.is_elsewhere or site.own_cluster(_FOLLOWER_WAITS_SECONDS) in ("", site.cluster) or not site.cluster
 

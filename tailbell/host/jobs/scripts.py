@@ -22,5 +22,5 @@ def sign(event: Event, agent: str, label: str, session: str = "") -> Event:
 
 
 def failure(status: int) -> str:
-    """The reason for an exit status, where a negative one stands for a signal."""
+    """Returns the reason for an exit status, where a negative one stands for a signal."""
     return f"signal={-status}" if status < 0 else f"exit={status}" if status else ""

@@ -25,6 +25,7 @@ _ENDS = {
 # 19, 19_4, 19_[5-50%2] or 19+0; the raw id; CANCELLED by 0; 1-02:03:04; 3:0; the name, which may hold anything.
 _ROW = re.compile(r"(\d+)(?:_\[([\d,:-]+)[^|]*|([_+]\d+))?\|(\d+)\|([A-Z_]+)[^|]*\|([^|]*)\|([\d:]*)\|(.*)")
 _FIRST_FEDERATED_ID = 1 << 26  # the bits above hold the cluster that the job was submitted to
+_NO_NAME_YET = "allocation"  # what the database calls a job until it has been told its name
 _CLOCK = re.compile(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)")
 
 
@@ -55,7 +56,7 @@ class Site(Record):
 
     @staticmethod
     def here(cluster: str, timeout: float) -> "Site":
-        """The cluster of that name, or else this node's own."""
+        """Returns the cluster of that name, or else this node's own."""
         site = Site(
             variables=_variables(*_VARIABLES),
             is_elsewhere=bool(cluster),
@@ -68,7 +69,7 @@ class Site(Record):
         return site.but(cluster=cluster or site.own_cluster(timeout))
 
     def own_cluster(self, timeout: float) -> str:
-        """The name of this node's cluster, if it tells. Clusters that share a home do not share job ids."""
+        """Returns the name of this node's cluster, if it tells. Clusters that share a home do not share job ids."""
         try:
             config = self._ask("scontrol", ["show", "config"], timeout)
         except TailbellError:
@@ -77,7 +78,7 @@ class Site(Record):
         return found.group(1) if found else ""
 
     def accounted(self, job_ids: "list[str]", timeout: float) -> "dict[str, dict[str, Task]]":
-        """Each job's tasks, from the accounting database."""
+        """Returns each job's tasks, from the accounting database."""
         if not self.sacct:
             raise NoAccountingError("sacct is not on PATH")
         federated = [job_id for job_id in job_ids if _is_federated(job_id)]
@@ -91,7 +92,7 @@ class Site(Record):
         return jobs
 
     def queued(self, job_ids: "list[str]", timeout: float) -> "dict[str, dict[str, Task]]":
-        """The same from the controller, which forgets a task some minutes after its end."""
+        """Returns each job's tasks, from the controller, which forgets a task some minutes after its end."""
         options = ["-ah", "-t", "all", "-o", "%i|%A|%T|%M||%j", "-j", ",".join(job_ids)]
         return _tasks(self._ask("squeue", options + ["-M", self.cluster] * self.is_elsewhere, timeout), job_ids)
 
@@ -126,7 +127,12 @@ def _tasks(rows: str, job_ids: "list[str]") -> "dict[str, dict[str, Task]]":
     for row in filter(None, map(_ROW.fullmatch, rows.split("\n"))):
         base, ranges, part, raw, state, elapsed, exit_code, name = row.groups("")
         status, _, signal = exit_code.partition(":")
-        task = Task(name=name, end=_ENDS.get(state, ""), seconds=_seconds(elapsed), has_moved=state == "REVOKED")
+        task = Task(
+            name="" if name == _NO_NAME_YET else name,
+            end=_ENDS.get(state, ""),
+            seconds=_seconds(elapsed),
+            has_moved=state == "REVOKED",
+        )
         task.status, task.signal = int(status or 0), int(signal or 0)
         for task_id in [f"{base}_{index}" for index in _indexes(ranges)] if ranges else [base + part]:
             for job_id in jobs.keys() & {base, raw, task_id}:
@@ -135,7 +141,7 @@ def _tasks(rows: str, job_ids: "list[str]") -> "dict[str, dict[str, Task]]":
 
 
 def _indexes(ranges: str) -> "list[int]":
-    """Those of a list such as 1,4-9,11-21:2."""
+    """Returns the indexes in a list such as 1,4-9,11-21:2."""
     spans = re.findall(r"(\d+)(?:-(\d+))?(?::(\d+))?", ranges)
     return [index for first, last, step in spans for index in range(int(first), int(last or first) + 1, int(step or 1))]
 

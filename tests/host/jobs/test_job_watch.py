@@ -97,6 +97,15 @@ def test_no_watch_where_it_is_not_wanted(laptop, slurm, variable):
     assert not watches(laptop)
 
 
+def test_a_link_keeps_to_a_ban_that_only_the_users_shell_has(laptop, slurm):
+    slurm.env["TAILBELL_JOB_WATCH"] = "0"
+    slurm.says("sacct", RUNNING)
+    slurm.submit()
+    link = Link(laptop)
+    until(lambda: slurm.calls("sacct") and not watches(laptop))
+    link.drop()
+
+
 def test_a_killed_watch_is_made_up_for_by_the_next_command_or_link(laptop, slurm, chat):
     slurm.says("sacct", RUNNING)
     slurm.submit()
@@ -140,7 +149,7 @@ def test_a_watch_ends_when_it_has_no_more_reason(laptop, slurm, chat, reason):
 
 
 def test_a_node_of_another_cluster_leaves_the_watch_to_ours(laptop, slurm):
-    slurm.env["TAILBELL_JOB_WATCH"] = "0"
+    slurm.env["SLURM_JOB_ID"] = "3"  # so that the submission starts none
     slurm.submit()
     slurm.says("scontrol", "ClusterName             = osprey")
     laptop.run("status")
@@ -164,7 +173,7 @@ print(len(days))
 
 @pytest.mark.parametrize(("submitted_on_day", "ends_on_day"), [(0, 7), (2, 9)])
 def test_a_watch_ends_seven_days_after_the_last_submission(laptop, slurm, submitted_on_day, ends_on_day):
-    slurm.env["TAILBELL_JOB_WATCH"] = "0"
+    slurm.env["SLURM_JOB_ID"] = "3"  # so that the submission starts none
     slurm.says("sacct", RUNNING)
     slurm.submit()
     assert laptop.execute(sys.executable, "-c", _A_DAY_PER_SLEEP, str(submitted_on_day)).stdout == f"{ends_on_day}\n"

@@ -181,6 +181,13 @@ def test_watch_follows_a_job_once_and_names_what_it_cannot(slurm):
     assert "neither sacct nor squeue" in slurm.machine.run("watch", "7", status=1).stderr
 
 
+def test_a_job_that_is_watched_before_the_database_has_its_name_rings_by_that_name(laptop, slurm):
+    slurm.says("sacct", "7|7|PENDING|00:00:00|0:0|allocation")
+    slurm.run("watch", "7")
+    slurm.says("sacct", "7|7|TIMEOUT|00:00:05|0:0|train")
+    laptop.listen().shown(title="home: train timed out")
+
+
 def test_watch_asks_slurm_once_for_all_its_jobs_and_rings_each_once(slurm):
     job_ids = [str(number) for number in range(1, 201)]
     slurm.says("sacct", *(f"{each}|{each}|RUNNING|00:00:05|0:0|train" for each in job_ids))
