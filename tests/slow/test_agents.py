@@ -136,7 +136,7 @@ def test_copilot_rings_once_though_the_project_has_claude_codes_hooks(laptop):
     assert [event["type"] for event in scene.journal()] == ["started", "blocked", "answered", "stopped"]
 
 
-def test_codex_is_known_to_be_trusted_and_its_daemons_terminal_is_not(laptop):
+def test_codex_is_known_to_be_trusted_and_its_terminal_is_found_behind_the_daemon(laptop):
     scene = Scene(laptop, Codex)
     assert "Hooks need review" in laptop.install("codex").stdout
     scene.agent.env["SHELL"] = programs.debian("fish")
@@ -146,7 +146,8 @@ def test_codex_is_known_to_be_trusted_and_its_daemons_terminal_is_not(laptop):
     scene.agent.press("Enter")
     scene.rings("permission", "done")
     assert "Hooks need review" not in laptop.install("codex").stdout
-    assert not any(event.get("place") for event in scene.journal())
+    sockets = {event["place"]["TMUX"].partition(",")[0] for event in scene.journal() if "place" in event}
+    assert sockets == {str(scene.agent.terminal.socket)}
 
     scene.agent.run("RUN:touch")
     scene.rings("permission", "done", "done")

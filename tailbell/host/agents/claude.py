@@ -174,7 +174,7 @@ class ClaudeCode(Agent):
         elif payload.get("hook_event_name") == "PermissionRequest" and self._may_be_answered_unasked(event):
             event.wait = RIVAL_HOOK_SECONDS
         if event.call == "agent_needs_input" and " needs your input" in text(payload, "message"):
-            status = self.status(event)
+            status = self.dialog_status(event)
             if not (status and status.state == WAITING):
                 return None  # the list of agents tells of another session's prompt, which rings by itself
         if event.killed:
@@ -186,11 +186,12 @@ class ClaudeCode(Agent):
         return event
 
     def status(self, event: Event) -> "Status | None":
+        """None behind a menu that the person has open, which hides whether it is at rest."""
         file = _own_status(event)
-        state, millis = _STATES.get(text(file, "status")), file.get("statusUpdatedAt", file.get("updatedAt"))
-        if state is None:
-            return None
-        return Status(state=state, since=millis / 1000 if isinstance(millis, (int, float)) else 0.0)
+        return None if file.get("waitingFor") == "dialog open" else _as_status(file)
+
+    def dialog_status(self, prompt: Event) -> "Status | None":
+        return _as_status(_own_status(prompt))
 
     def names(self, event: Event) -> "tuple[str, str] | None":
         file = _own_status(event) if event.pid else {}
@@ -202,15 +203,13 @@ class ClaudeCode(Agent):
             pid, _, extension = name.partition(".")
             if extension == "json" and pid.isdecimal() and bare_os.is_alive(int(pid)):
                 file = json_file(_status_file(int(pid)))
-                status = self.status(Event(pid=int(pid), session=text(file, "sessionId")))
+                status = self.dialog_status(Event(pid=int(pid), session=text(file, "sessionId")))
                 if not (status and status.since):
                     return f"its state in sessions/{name} is no longer understood"
         return None
 
     def status_at_stop(self, stop: Event) -> "Status | None":
-        """None where its state will not turn to rest: behind a menu of the person's, or beside teammates in panes."""
-        has_menu_open = json_file(_status_file(stop.pid)).get("waitingFor") == "dialog open"
-        return None if has_menu_open or _leads_resting_panes(stop) else self.status(stop)
+        return None if _leads_resting_panes(stop) else self.status(stop)
 
     def is_headless(self, event: Event) -> bool:
         """`claude -p` or the SDK. Not `claude --bg`, which calls itself unattended though a person can attach."""
@@ -266,6 +265,13 @@ def _has_host_that_asks(pid: int) -> bool:
     return not under_headless_claude() or any(
         word.startswith(b"--permission-prompt-tool") for word in arguments_of(pid)
     )
+
+
+def _as_status(file: "Payload") -> "Status | None":
+    state, millis = _STATES.get(text(file, "status")), file.get("statusUpdatedAt", file.get("updatedAt"))
+    if state is None:
+        return None
+    return Status(state=state, since=millis / 1000 if isinstance(millis, (int, float)) else 0.0)
 
 
 def _leads_resting_panes(stop: Event) -> bool:

@@ -65,8 +65,8 @@ class Orphans:
 
 def _answer(prompt: Event) -> "Event | None":
     """The event that closes the prompt, if the agent's own state has moved on since it opened."""
-    shows_in_state = not (prompt.reminder or prompt.outlasts_turn)
-    status = agents.of(prompt).status(prompt) if shows_in_state else None
+    shows_in_state = not (prompt.reminder or prompt.outlasts_turn or prompt.unconfirmed)
+    status = agents.of(prompt).dialog_status(prompt) if shows_in_state else None
     if status is None or status.state == WAITING or status.since <= prompt.time:
         return None
     return prompt.followed_by(events.ANSWERED).but(subagent=prompt.subagent, call=prompt.call, time=status.since)

@@ -26,7 +26,8 @@ def write(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("reason", "hooks_decide"), [("dialog open", True), ("permission prompt", False)])
 def test_hooks_decide_while_a_menu_is_open(write, reason, hooks_decide):
     write("sessions/13144.json", status="waiting", waitingFor=reason)
-    assert (agents.load("claude").status_at_stop(STOP) is None) == hooks_decide
+    assert (agents.load("claude").status(STOP) is None) == hooks_decide
+    assert agents.load("claude").dialog_status(STOP).state == "waiting"
 
 
 @pytest.mark.parametrize(
