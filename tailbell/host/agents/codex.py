@@ -81,7 +81,6 @@ class Codex(Agent):
     hook_path = "hooks.json"
     session_pattern = "sessions/*/*/*/rollout-*"
     packages = ("@openai/codex", "Caskroom/codex", "codex-x86_64", "codex-aarch64")
-    headless_words = (b"exec", b"e", b"review")
     other_traces = (".vscode*/extensions/openai.chatgpt-*",)
     linger_seconds = 2.5
 
@@ -101,7 +100,7 @@ class Codex(Agent):
         elif not arguments or b"app-server" in arguments:  # an editor's, with the variables of who knows which terminal
             event.place = {}
 
-        if self.is_headless(event):
+        if codex_terminal.is_headless(arguments):
             event.unattended = True  # it refuses every request unseen
             return self._with_ending(event) if event.type == events.ENDED else event
         # Without the table, a reply that is nothing but a plan is the one sign of "Implement this plan?".
@@ -119,6 +118,9 @@ class Codex(Agent):
     def status(self, event: Event) -> "Status | None":
         table = self._turn_table()
         return table.status(event.session) if table else None
+
+    def is_headless(self, event: Event) -> bool:
+        return bool(event.pid) and codex_terminal.is_headless(arguments_of(event.pid))
 
     def status_at_stop(self, stop: Event) -> "Status | None":
         """A turn lasts until its Stop hooks have ended, so the hook need not open the table."""

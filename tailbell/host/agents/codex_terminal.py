@@ -17,9 +17,18 @@ from .surroundings import arguments_of
 
 _MUTE = "TAILBELL_MUTE"
 _OWN_VARIABLES = (*VARIABLES, _MUTE)
-_WITHOUT_DAEMON = {b"app-server", b"exec", b"e", b"review", b"--no-daemon"}
+_OPTIONS_WITH_VALUES = (
+    b"-a --ask-for-approval -C --cd -c --config -i --image -m --model -p --profile -s --sandbox"
+    b" --add-dir --disable --enable --env --local-provider --remote"
+).split()
 _RECENT_SECONDS = 20
 _TICKS_PER_SECOND = 100
+
+
+def is_headless(arguments: "list[bytes]") -> bool:
+    """Whether a command line is that of `codex exec` or `codex review`. A profile may have such a name too."""
+    words = (word for before, word in zip(arguments, arguments[1:]) if before not in _OPTIONS_WITH_VALUES)
+    return next((word for word in words if not word.startswith(b"-")), b"") in (b"exec", b"e", b"review")
 
 
 def adopt_variables(event: Event, has_just_been_typed: bool) -> int:
@@ -50,7 +59,9 @@ def _typed_in_last(event: Event) -> int:
     for pid in processes.named("codex"):
         terminal, environment = processes.terminal(pid), processes.environment(pid)
         shares_daemon = all(environment.get(name) == home.ENVIRON.get(name) for name in ("HOME", "CODEX_HOME"))
-        if terminal and shares_daemon and _WITHOUT_DAEMON.isdisjoint(arguments_of(pid)):
+        arguments = arguments_of(pid)
+        is_client = not (is_headless(arguments) or b"--no-daemon" in arguments or b"app-server" in arguments)
+        if terminal and shares_daemon and is_client:
             typed_at = bare_os.native.stat(terminal).st_atime
             born_at = time.time() - identity.uptime() + identity.birth_of(pid) / _TICKS_PER_SECOND
             is_in_folder = f"{environment.get('PWD')}/".startswith(event.folder + "/")

@@ -9,6 +9,7 @@ import pytest
 
 from tailbell.common import home
 from tailbell.core.events import Event
+from tailbell.host.agents import codex_terminal
 from tailbell.host.agents.codex import Codex
 from tests.rigs.codex_state import Daemon, Turns
 from tests.rigs.services import Slack
@@ -93,12 +94,28 @@ def test_the_daemon_is_asked_again_only_when_it_has_news(folder):
     assert codex.dialog_status(prompt) is None
 
 
+@pytest.mark.parametrize(
+    ("line", "is_headless"),
+    [
+        ("codex exec fix", True),
+        ("codex -m big --search e fix", True),
+        ("codex review", True),
+        ("codex --no-daemon -p review", False),
+        ("codex resume review", False),
+        ("codex", False),
+    ],
+)
+def test_only_a_subcommand_makes_a_run_headless(line, is_headless):
+    assert codex_terminal.is_headless(line.encode().split()) == is_headless
+
+
 class Session:
     """Plays Codex's part, with a process that has its command line."""
 
     def __init__(self, machine, *arguments, thread=THREAD, **env):
         self.machine, self.thread, self.env = machine, thread, env
-        self.pid = machine.start("sh", "-c", "sleep 600; true", *arguments).pid
+        machine.write(arguments[0], "sleep 600; true")  # so that the shell takes it for its script
+        self.pid = machine.start("sh", *arguments).pid
 
     def send(self, event, **fields):
         payload = {"session_id": self.thread, "cwd": str(self.machine.home / "heron"), "hook_event_name": event}
@@ -114,11 +131,11 @@ def test_an_api_error_reaches_a_channel_under_python_36_from_a_session_and_from_
     turns = Turns(host_side.home / ".codex")
     with contextlib.closing(Slack()) as slack:
         host_side.configure(**slack.settings)
-        for count, (thread, arguments) in enumerate([(THREAD, ()), (CHILD, ("exec",))], start=1):
+        for count, (thread, arguments) in enumerate([(THREAD, ("resume",)), (CHILD, ("exec",))], start=1):
             turns.begin(thread, thread)
-            session = Session(host_side, "codex", *arguments, thread=thread).send("UserPromptSubmit")
+            session = Session(host_side, *arguments, thread=thread).send("UserPromptSubmit")
             turns.end(thread, "failed", "usageLimitExceeded")
-            if arguments:
+            if "exec" in arguments:
                 session.send("SessionEnd")
             until(lambda count=count: len(slack.messages) == count)
         assert all("failed" in message and "rate limit" in message for message in slack.messages)
@@ -133,7 +150,7 @@ def test_a_goal_that_begins_with_no_hook_rings_once_at_its_end(installed):
     installed.configure(min_seconds=0)
     listener, turns = installed.listen(), Turns(installed.home / ".codex")
     turns.begin(THREAD, "hello")
-    session = Session(installed, "codex").send("UserPromptSubmit").send("Stop")
+    session = Session(installed, "resume").send("UserPromptSubmit").send("Stop")
     turns.end("hello")
     earlier = listener.shown(kind="done")
 
