@@ -25,7 +25,7 @@ COMMANDS = {
     "sbatch": "submit a Slurm job, and ring when it ends",
     "watch": "ring when a Slurm job ends",
     "phone": "set up pushes to a phone, through ntfy or Telegram",
-    "register": "add the hook for approving from the phone",
+    "register": "answer prompts from the desktop, or from the phone",
     "config": "show each setting and where it came from",
     "completion": "print a shell's completion script",
     "hook": "take one payload from an agent on stdin",
@@ -92,6 +92,9 @@ def _run(argv: "list[str]", host_only: bool) -> int:
         parser.parse_args(argv)
         parser.print_help()
         return 2 if argv else 0
+    from .host.answers import mailbox
+
+    mailbox.sweep()  # a killed agent's request must not outlast the next command
     module = load(name, host_only)
     if module is None:
         raise TailbellError(f"this is the host side alone. Run tailbell {name} on your own computer.")

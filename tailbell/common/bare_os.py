@@ -99,6 +99,19 @@ def is_missing(path: str) -> bool:
     return False
 
 
+def revalidate(folder: str, drop_cache: bool = False) -> float:
+    """Makes an NFS client ask its server about a folder. Returns when that last changed."""
+    if sys.platform == "win32":
+        return native.stat(folder).st_mtime
+    descriptor = native.open(folder, native.O_RDONLY)
+    try:
+        if drop_cache and sys.platform == "linux":
+            native.posix_fadvise(descriptor, 0, 0, native.POSIX_FADV_DONTNEED)
+        return native.fstat(descriptor).st_mtime
+    finally:
+        native.close(descriptor)
+
+
 def remove(path: str) -> None:
     try:
         native.unlink(path)

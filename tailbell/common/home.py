@@ -32,6 +32,7 @@ KEY = ROOT + "/key"
 MUTE = ROOT + "/mute"
 DESKS = ROOT + "/desks"  # what linked listeners report
 OUTBOX = ROOT + "/outbox"  # what waits for the channels
+MAILBOX = ROOT + "/mailbox-v1"  # requests that can be answered, and their answers
 LIBRARY = ROOT + "/lib"
 HOOK_SCRIPT = ROOT + "/hook.sh"
 INTERPRETER = ROOT + "/python"

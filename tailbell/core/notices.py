@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import Final, Literal
 
     from .events import Kind
+    from .offers import Offer
 
     State = Literal["", "waiting", "working", "finished", "failed", "interrupted"]
 
@@ -25,6 +26,7 @@ class Notice(Origin):
     kind: "Kind" = ""
     time: float = 0.0
     prompt: str = ""  # the id of the open prompt that it names, which may change while it stands
+    offer: str = ""  # the id of the offer by which that prompt can be answered; set by the follower
     withheld: str = ""  # why it must not ring; it travels for the history's sake
     silent: bool = False
     in_view: bool = False  # its host sees it on a terminal of the link's own connection; set by the follower
@@ -47,6 +49,7 @@ class Prompt(Record):
     kind: "Kind" = ""
     tool: str = ""
     time: float = 0.0
+    offer: str = ""  # the id of the offer by which it can be answered; set by the follower
 
 
 class Activity(Origin):
@@ -90,3 +93,4 @@ class Snapshot:
         self.activities = activities
         self.now = now
         self.after_gap = after_gap  # its notices may be old news
+        self.offers: "dict[str, Offer]" = {}  # by their ids

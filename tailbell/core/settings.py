@@ -177,6 +177,7 @@ class Settings:
     http_proxy = _setting(str, "", "A proxy for these services; by default the environment's", secret=True)
     http_timeout = _setting(duration, "8", "How long to wait for a service")
 
+    answer = _setting(_flag, "0", "Let the desktop answer this machine's prompts; set by register --answer")
     approve = _setting(_flag, "0", "Put Allow and Deny buttons on the phone")
     approve_topic = _setting(str, "", "The ntfy topic for approvals; whoever reads it can answer", secret=True)
     approve_token = _setting(str, "", "An ntfy access token for that topic", secret=True)

@@ -8,12 +8,13 @@ from .. import __version__
 from .errors import TailbellError
 from .events import INFO, KINDS
 from .notices import Activity, DeskState, Notice, Snapshot
+from .offers import Answer, Offer
 from .records import Record, from_json, to_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
-    from typing import Any, Final, Literal
+    from typing import Any, Final, Literal, Self
 
     Outcome = Literal["done", "refused", "unconfirmed"]
 
@@ -22,6 +23,8 @@ PING_SECONDS = 5.0
 LEASE_SECONDS = 30.0  # either end gives up after this much silence
 MAX_LINE_BYTES = 64 * 1024
 MAX_ITEMS = 10_000
+_MAX_OFFERS_BYTES = 64 << 20  # all of one link's together
+_PIECE_CHARACTERS = 16_000  # of ASCII, which a second round of JSON at most doubles
 
 DONE: "Final" = "done"
 REFUSED: "Final" = "refused"  # certainly not carried out
@@ -63,6 +66,14 @@ class Change(Record):
     activity: "Activity | None" = None
 
 
+class OfferPiece(Record):
+    """Part of an offer's JSON, which may be longer than a line. One without text says that the offer is gone."""
+
+    id: str = ""
+    text: str = ""
+    is_last: bool = False
+
+
 class SnapshotEnd(Record):
     now: float = 0.0
     after_gap: bool = False
@@ -97,6 +108,17 @@ class MarkSeen(Request):
     finish: str = ""  # that activity's `unseen`
 
 
+class PassOn(Request):
+    """Passes the person's answer on to its waiting hook. "Done" means that the hook has given it to the agent."""
+
+    answer: Answer = Answer()
+
+    @classmethod
+    def read(cls, raw: "dict[str, Any]") -> "Self":
+        given = raw.get("answer")
+        return super().read(raw).but(answer=Answer.read(given if isinstance(given, dict) else {}))
+
+
 class Reply(Record):
     id: int = 0  # the request's
     outcome: "Outcome" = UNCONFIRMED
@@ -111,9 +133,15 @@ class ReturnTo(Record):
 
 
 # To add a request: declare it, name it here, and carry it out in `Follower.carry_out`.
-_REQUESTS: "dict[str, type[Record]]" = {"go": GoTo, "seen": MarkSeen, "find_mark": FindMark}
+_REQUESTS: "dict[str, type[Record]]" = {"go": GoTo, "seen": MarkSeen, "find_mark": FindMark, "answer": PassOn}
 # These travel as {NAME: {FIELDS}}.
-_NAMED: "dict[str, type[Record]]" = {"hello": Hello, "desk": DeskState, "reply": Reply, **_REQUESTS}
+_NAMED: "dict[str, type[Record]]" = {
+    "hello": Hello,
+    "desk": DeskState,
+    "offer": OfferPiece,
+    "reply": Reply,
+    **_REQUESTS,
+}
 _NAMES = {type_: name for name, type_ in _NAMED.items()}
 # These travel as their fields alone, and are known by one of them.
 _BARE: "dict[str, type[Record]]" = {"now": SnapshotEnd, "pong": Pong, "return_to": ReturnTo, "absent": Absent}
@@ -145,9 +173,17 @@ def changes(before: Snapshot, after: Snapshot) -> bytes:
     messages = [
         *(Change(key=key, notice=new) for key, new in _differences(before.notices, after.notices)),
         *(Change(key=key, activity=new) for key, new in _differences(before.activities, after.activities)),
+        *(piece for key, new in _differences(before.offers, after.offers) for piece in _pieces(key, new)),
         SnapshotEnd(now=after.now, after_gap=after.after_gap),
     ]
     return b"".join(map(line, messages))
+
+
+def _pieces(offer_id: str, offer: "Offer | None") -> "Iterator[OfferPiece]":
+    text = to_json(offer) if offer else ""
+    for start in range(0, len(text) or 1, _PIECE_CHARACTERS):
+        end = start + _PIECE_CHARACTERS
+        yield OfferPiece(id=offer_id, text=text[start:end], is_last=end >= len(text))
 
 
 def _differences(before: "Mapping[str, Any]", after: "Mapping[str, Any]") -> "Iterator[tuple[str, Any]]":
@@ -199,6 +235,8 @@ class Mirror:
     def __init__(self) -> None:
         self._notices: "dict[str, Notice]" = {}
         self._activities: "dict[str, Activity]" = {}
+        self._offers: "dict[str, tuple[Offer, int]]" = {}  # each with its size as it came
+        self._unfinished = bytearray()  # an offer's pieces come one after another
 
     def apply(self, change: Change) -> None:
         if change.notice:
@@ -212,5 +250,19 @@ class Mirror:
         if len(self._notices) + len(self._activities) > MAX_ITEMS:
             raise TailbellError(f"it sent over {MAX_ITEMS} notices and sessions")
 
+    def add(self, piece: OfferPiece) -> None:
+        self._unfinished += piece.text.encode("ascii", "replace")
+        held = len(self._unfinished) + sum(size for _, size in self._offers.values())
+        if held > _MAX_OFFERS_BYTES or len(self._offers) > MAX_ITEMS:
+            raise TailbellError(f"it sent over {_MAX_OFFERS_BYTES >> 20} MB of requests, or over {MAX_ITEMS}")
+        if piece.is_last:
+            offer = Offer.read(from_json(self._unfinished) or {})
+            self._offers.pop(piece.id, None)
+            if offer.id and offer.id == piece.id:
+                self._offers[offer.id] = offer, len(self._unfinished)
+            self._unfinished = bytearray()
+
     def snapshot(self, end: SnapshotEnd) -> Snapshot:
-        return Snapshot(dict(self._notices), dict(self._activities), end.now, end.after_gap)
+        snapshot = Snapshot(dict(self._notices), dict(self._activities), end.now, end.after_gap)
+        snapshot.offers = {key: offer for key, (offer, _) in self._offers.items()}
+        return snapshot

@@ -33,6 +33,8 @@ _PHRASES = {
     "also waiting": ("Also waiting: {}", "也在等你：{}"),
     "no longer waits": ("No longer waiting", "已不再等你"),
     "buttons are over": ("These buttons no longer work", "这些按钮已失效"),
+    "allow": ("Allow", "允许"),
+    "deny": ("Deny", "拒绝"),
     "go there": ("Go there", "前往"),
     "way to": ("The way to {}", "如何前往 {}"),
     "no link": ("No link to {}", "与 {} 的连接已断开"),
@@ -48,6 +50,9 @@ _REASONS = {
     "slow_command": ("a slow command ended", "一条耗时的命令已结束"),
     "background_agent": ("a background agent ended", "一个后台代理已结束"),
     "ended": ("has ended", "已结束"),
+    "answer_refused": ("Your answer did nothing", "你的回答未生效"),
+    "answer_unconfirmed": ("Your answer may not have arrived", "你的回答可能未送达"),
+    "ran_before_denial": ("Deny came too late: the call ran", "拒绝得太晚：该调用已执行"),
     "exit": ("exit status {}", "退出状态 {}"),
     "signal": ("signal {}", "信号 {}"),
     "unknown": ("", ""),
@@ -156,6 +161,10 @@ class Wording:
     def go_there(self) -> str:
         """The label of a click, where a desktop draws that as a button."""
         return self._say("go there")
+
+    def allow_and_deny(self) -> "tuple[str, str]":
+        """The labels of a permission prompt's buttons."""
+        return self._say("allow"), self._say("deny")
 
     def outage(self, notice: Notice) -> Banner:
         """For a notice whose `text` is the command that mends the link."""

@@ -13,6 +13,7 @@ from ..core.errors import TailbellError
 from ..core.events import Event
 from ..core.notices import DeskState, Snapshot
 from ..core.records import Record
+from .answers.forwarder import Forwarder
 from .jobs.poller import JobPoller
 from .journal.view import View
 from .link import marks, presence, visibility
@@ -44,6 +45,7 @@ class Follower:
         self._orphans = Orphans()
         self._receipts = Receipts()
         self._strays = Strays()
+        self._forwarder = Forwarder()
         self._report = presence.Report()
         self._visibility = visibility.Visibility()
         self._panes, self._visits = Panes(), Visits(self._tracker)
@@ -63,6 +65,7 @@ class Follower:
         self._visits.send_replies()
         changed |= self._panes.look() or bool(self._panes.looked_at(self.latest))
         self._strays.look_if_due()
+        changed |= self._forwarder.look()
         self._looked_at = time.time()
         if not (self._visibility.changed(self.latest) or changed):
             return None
@@ -70,13 +73,15 @@ class Follower:
         self.latest.after_gap = after_gap
         self._visibility.mark(self.latest)
         self._receipts.mark(self.latest)
+        if self.listener.knows(wire.PassOn):
+            self._forwarder.add_offers(self.latest)
         self._next_due = self._tracker.next_due() or now + _REFRESH_SECONDS
         return self.latest
 
     def seconds_to_sleep(self, longest: float) -> float:
         """How long the caller may sleep before the next look."""
         longest = min(longest, _POLL_SECONDS) if self._visits.under_way else longest
-        return max(0.0, min(longest, self._next_due - time.time()))
+        return max(0.0, min(longest, self._next_due - time.time(), self._forwarder.seconds_to_sleep()))
 
     def hear(self, desk: DeskState) -> None:
         self._report.renew(desk)
@@ -94,12 +99,15 @@ class Follower:
             self._next_due = 0.0
         elif isinstance(request, wire.FindMark):
             reply(wire.done(mark=request.mark) if request.mark in marks.find() else wire.done())
+        elif isinstance(request, wire.PassOn):
+            self._forwarder.send(request.answer, reply)
         else:
             reply(wire.refused("the follower does not know this request"))
 
     def close(self) -> None:
         self._report.retract()
         self._strays.look()
+        self._forwarder.close()
 
     def _before_event(self, event: Event) -> None:
         self._jobs.feed(event)

@@ -1,8 +1,10 @@
 """Real Linux NFS, with a server and four clients in one guest under qemu."""
 
 import json
+import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import tailbell
@@ -33,12 +35,42 @@ for n in 1 2 3 4; do
         mount.nfs 10.9.$n.1:/export /client$n/3 -o vers=3,nolock,proto=tcp
         mount.nfs 10.9.$n.1:/ /client$n/4.2 -o vers=4.2"
 done
-for version in 3 4.2; do python3 -u /code/nfs_guest.py $version $PARTS || true; done
+"""
+_PARTS = "for version in 3 4.2; do python3 -u /code/nfs_guest.py $version {} || true; done"
+_PYTEST = """
+unset LD_LIBRARY_PATH
+mkdir /dev/pts /dev/shm; mount -t devpts devpts /dev/pts; ln -s /proc/self/fd /dev/fd; chmod 1777 /tmp
+cd {root}; touch /tmp/lock; mount --bind /tmp/lock .tools/lock
+TEST_SLOWDOWN=5 {python} -m pytest -p no:cacheprovider -q --tb=short --color=no --timeout 1500 {arguments} || true
 """
 
 
 def run_guest(folder, *parts):
     """Runs those parts of nfs_guest.py for each version of NFS, and returns what it found, by version."""
+    console, findings = _boot(_root(folder), _PARTS.format(" ".join(parts))), {}
+    assert "Traceback" not in console, console
+    for line in console.splitlines():
+        if line.startswith("FOUND "):
+            version, name, value = json.loads(line.removeprefix("FOUND "))
+            findings.setdefault(version, {})[name] = value
+    return findings
+
+
+def run_tests(folder, *arguments):
+    """Runs pytest in the guest, and returns what it printed. What the tests need must be installed already."""
+    root = _root(folder)
+    for name in ("passwd", "group", "ld.so.cache"):
+        shutil.copy(f"/etc/{name}", root / "etc")
+    with (root / "etc/passwd").open("a") as users:
+        users.write("_rpc:x:999:1::/:/bin/false\n")
+    (root / "root").mkdir()
+    needed = (programs.ROOT, programs.TOOLS.resolve(), sys.prefix, sys.base_prefix, "/etc/fonts", "/etc/alternatives")
+    script = _PYTEST.format(root=programs.ROOT, python=sys.executable, arguments=shlex.join(arguments))
+    return _boot(root, script, {path: path for path in needed}, ("-cpu", "max", "-smp", "2", "-m", "4096"))
+
+
+def _boot(root, script, shares=None, options=()):
+    folder = root.parent
     mkfs, drives = programs.debian("mkfs.ext4", "e2fsprogs"), []
     programs.debian("ip", "iproute2")
     # Inodes of 128 bytes have timestamps in whole seconds, as some servers do.
@@ -46,15 +78,8 @@ def run_guest(folder, *parts):
         options = ["-q", "-m0", "-b4096", "-I", inode_bytes]
         subprocess.run([mkfs, *options, folder / disk, size], capture_output=True, check=True)
         drives += ["-drive", f"file={folder / disk},format=raw,if=virtio"]
-    script = f"PARTS='{' '.join(parts)}'{_SET_UP}"
-    console, findings = guest.run(_root(folder), script, {"/tree": guest.debian_tree()}, _MODULES, drives), {}
-
-    assert "Traceback" not in console, console
-    for line in console.splitlines():
-        if line.startswith("FOUND "):
-            version, name, value = json.loads(line.removeprefix("FOUND "))
-            findings.setdefault(version, {})[name] = value
-    return findings
+    shares = {"/tree": guest.debian_tree()} | (shares or {})
+    return guest.run(root, _SET_UP + script, shares, _MODULES, [*drives, *options])
 
 
 def _root(folder):

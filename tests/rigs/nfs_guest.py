@@ -16,6 +16,9 @@ import threading
 import time
 from pathlib import Path
 
+from tailbell.core import wire
+from tailbell.core.offers import Offer
+
 VERSION = sys.argv[1]
 WRITER, FOLLOWER, THIRD, FOURTH = (f"/client{number}/{VERSION}" for number in (1, 2, 3, 4))
 SERVER = "/export"
@@ -55,6 +58,24 @@ markers.put(markers.prompt(event))
 markers.put(markers.watcher(event))
 writer.append(event)
 {"courier": courier.run, "watcher": watcher.watch}[role](event)
+"""
+_ASK = """
+import json, os, subprocess, sys, time
+from tailbell.core.events import Event
+from tailbell.core.records import to_json
+from tailbell.common import home
+from tailbell.host import agents
+from tailbell.host.recording import recorder
+os.environ["CLAUDE_CODE_ENTRYPOINT"] = "cli"
+home.write(home.CONFIG, b"TAILBELL_ANSWER=1")
+for name in map(str.strip, sys.stdin):
+    payload = {"hook_event_name": "PermissionRequest", "session_id": name, "tool_name": "Bash", "cwd": "/"}
+    payload["tool_input"] = {"command": name}
+    prompt = agents.load("claude").translate(payload, home.settings(), 0)
+    recorder.record(prompt, home.settings())
+    code = "from tailbell.host.answers import waiting_hook; waiting_hook.main('claude')"
+    hook = subprocess.run(["python3", "-S", "-c", code], input=to_json(payload).encode())
+    recorder.record(prompt.followed_by("ended"), home.settings())
 """
 
 
@@ -102,14 +123,7 @@ class Home:
 
     def follow(self):
         process = self.python(FOLLOWER, _FOLLOW)
-
-        def ping():
-            with contextlib.suppress(OSError):
-                while True:
-                    print('{"desk": {}}', file=process.stdin)
-                    time.sleep(5)
-
-        threading.Thread(target=ping, daemon=True).start()
+        keep_pinging(process)
         output = Output(process, r'"(?:key":"|(?=after_gap))([\w-]+)')
         assert output.wait("after_gap", patience=180)
         return output
@@ -117,6 +131,16 @@ class Home:
     def segment(self, client, node):
         (name,) = self.path(SERVER, ".tailbell/journal/v1").glob(f"*.{node}.jsonl")
         return self.path(client, ".tailbell/journal/v1") / name.name
+
+
+def keep_pinging(follower):
+    def ping():
+        with contextlib.suppress(OSError):
+            while True:
+                follower.stdin.write('{"desk": {}}\n')
+                time.sleep(5)
+
+    threading.Thread(target=ping, daemon=True).start()
 
 
 class Output:
@@ -269,6 +293,65 @@ def namesakes():
             report(f"events lost of {situation}", len(set(names) - follower.times.keys()))
 
 
+def answering():
+    """The real waiting hook on one client, and a follower that cannot see its process on another."""
+    with Home(f"asking{VERSION}") as home:
+        asking = Answerer(home)
+        offer = asking.ask("idle")
+        rates = requests_a_second(WRITER, FOLLOWER)
+        report("requests while a prompt waits", dict(zip(("hook", "follower"), rates, strict=True)))
+        asking.answer(offer)
+        report("seconds to a decision", [asking.answer(asking.ask(f"call{n}"), pause=0.5 + n / 90) for n in range(20)])
+        report("left in the mailbox", asking.leftovers())
+    with Home(f"small/asking{VERSION}") as home:
+        asking = Answerer(home)
+        report("the same with coarse timestamps", [asking.answer(asking.ask(f"call{n}")) for n in range(6)])
+
+
+class Answerer:
+    def __init__(self, home):
+        home.write("login", "first")
+        self._home, self._agent, self._offers, self._outcomes = home, home.python(WRITER, _ASK), {}, []
+        self._follower = home.start(FOLLOWER, "-p", "-f", "--kill-child", "python3", "-S", "-c", _FOLLOW)
+        print('{"hello": {"can": "answer"}}', file=self._follower.stdin)
+        keep_pinging(self._follower)
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def ask(self, command):
+        print(command, file=self._agent.stdin)
+        return within(60, lambda: self._offers.get(command))
+
+    def answer(self, offer, pause=0.0):
+        """Returns how long the decision took."""
+        time.sleep(pause)
+        began, self._outcomes = time.monotonic(), []
+        self._follower.stdin.write(wire.line(wire.PassOn(id=1, answer=offer.answer("allow", "inbox"))).decode())
+        assert '"allow"' in self._agent.stdout.readline()
+        took = round(time.monotonic() - began, 3)
+        assert within(PATIENCE, lambda: self._outcomes) == ["done"]
+        return took
+
+    def leftovers(self):
+        time.sleep(1)
+        return os.listdir(self._home.path(SERVER, ".tailbell/mailbox-v1"))
+
+    def _read(self):
+        for message in (each for line in self._follower.stdout for each in wire.Decoder().feed(line.encode())):
+            if isinstance(message, wire.OfferPiece) and message.text:
+                offer = Offer.read(json.loads(message.text))
+                self._offers[offer.parts[0].text] = offer
+            elif isinstance(message, wire.Reply):
+                self._outcomes.append(message.outcome)
+
+
+def within(seconds, condition):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return value
+
+
 def error_of(file):
     """The server itself keeps a deleted file open for a few seconds."""
     try:
@@ -281,4 +364,4 @@ def error_of(file):
 
 
 for part in sys.argv[2:]:
-    {"damage": damage, "idling": idling, "delays": delays, "namesakes": namesakes}[part]()
+    {"damage": damage, "idling": idling, "delays": delays, "namesakes": namesakes, "answering": answering}[part]()

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def findings(tmp_path_factory):
-    return nfs.run_guest(tmp_path_factory.mktemp("nfs"), "damage", "idling", "namesakes")
+    return nfs.run_guest(tmp_path_factory.mktemp("nfs"), "damage", "idling", "namesakes", "answering")
 
 
 @pytest.fixture(params=["3", "4.2"])
@@ -48,6 +48,13 @@ def test_events_get_through(found, situation):
 
 def test_clients_that_write_at_once_lose_nothing_even_with_one_host_name(found):
     assert found["events lost of two clients"] == found["events lost of two clients with one host name"] == 0
+
+
+def test_an_answer_reaches_a_hook_on_another_client_which_waits_cheaply(found):
+    assert len(found["seconds to a decision"]) == 20
+    assert len(found["the same with coarse timestamps"]) == 6
+    assert found["left in the mailbox"] == []
+    assert 0 < found["requests while a prompt waits"]["hook"] <= 15
 
 
 def test_the_faults_were_real(found, version):

@@ -36,6 +36,7 @@ from ..remote.route import NoSessionError, Route
 from ..remote.ssh import routes
 from ..screen import checkup
 
+_ANSWERING = "To allow or deny from a banner or the inbox, run: tailbell register --answer"
 _NO_LISTENER = "No listener runs on this machine yet. Start one with: tailbell install"
 
 
@@ -68,6 +69,8 @@ def _install_here(arguments: argparse.Namespace, settings: Settings) -> bool:
         hosts.restore()
         print("The list of hosts was damaged, and has been restored from its copy.")
     results += [_upgrade(name, host, arguments.dry_run, settings) for name, host in remembered.items()]
+    if not (settings.answer or arguments.dry_run):
+        print(_ANSWERING)
     if _wants_a_ring(arguments, settings):
         with _explaining_a_failed_ring():
             if (starts_listener or lock.is_listening()) and trial.await_listener_start():
@@ -95,6 +98,7 @@ def _upgrade(name: str, host: Host, dry_run: bool, settings: Settings) -> bool:
 def _install_on(name: str, arguments: argparse.Namespace, settings: Settings) -> bool:
     host = hosts.details(name) if arguments.via is None else via.host_for(arguments.via)
     host = replace(host, agents=arguments.agent)
+    is_new = name not in hosts.remembered()
     can_be_followed = bool(host.via) or routes.CAN_SHARE
     is_followed = can_be_followed and client.state().listener == "running"
     wants_a_ring = _wants_a_ring(arguments, settings)
@@ -111,6 +115,8 @@ def _install_on(name: str, arguments: argparse.Namespace, settings: Settings) ->
     except TailbellError as error:
         print(f"tailbell: {name}: {error}", file=sys.stderr)
         return False
+    if result.succeeded and is_new and not arguments.dry_run:
+        print(f"{_ANSWERING} {name}")
     if result.succeeded and not (arguments.dry_run or (can_be_followed and lock.is_listening())):
         print(_NO_LISTENER if can_be_followed else f"For its banners, run and leave open: tailbell connect {name}")
     return result.succeeded

@@ -65,7 +65,7 @@ def listen(
             lines = JsonScreen()
             listener.run(lambda: nullcontext(lines), transports, on_ready=lines.ready)
         else:
-            listener.run(lambda: closing(Screen(settings, listener.on_click)), transports)
+            listener.run(lambda: closing(Screen(settings, listener.on_click, listener.answering.on_press)), transports)
 
 
 @contextmanager

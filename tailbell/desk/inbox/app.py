@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from rich.text import Text
-from textual import on
+from textual import events, on
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
@@ -20,8 +20,10 @@ from ..listener.control import client
 from ..listener.control.messages import GO_SECONDS, Go, MarkSeen, Reply, Request, SessionRow, State
 from ..transport import DOWN
 from . import bars
+from .answering import Answering
 from .detail import Detail
 from .help import Help
+from .request_pane import is_input
 from .session_list import SessionList
 
 _REMARK_SECONDS = 20.0
@@ -62,6 +64,7 @@ class Inbox(App[None], inherit_bindings=False):
         self.animation_level = "none"
         self._state, self._reconnect = state, reconnect
         self.sessions, self.detail = SessionList(), Detail()
+        self._answering = Answering(self)
         self._counts, self._links, self._keys = Static(id="counts"), Static(id="links"), Static(id="keys")
         self._remark, self._filter = (
             Static(id="remark"),
@@ -71,11 +74,20 @@ class Inbox(App[None], inherit_bindings=False):
         self._remark_timer: Timer | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._counts, self.sessions, self.detail, self._remark, self._links, self._filter, self._keys)
+        yield from (self._counts, self.sessions, self.detail, self._answering.pane)
+        yield from (self._remark, self._links, self._filter, self._keys)
 
     def on_mount(self) -> None:
         self._show(self._state)
         threading.Thread(target=self._follow_listener, daemon=True).start()
+
+    async def on_event(self, event: events.Event) -> None:
+        """Shows all input to the request pane first, which has to know of any that came beside an answer key."""
+        if is_input(event):
+            has_keyboard = len(self.screen_stack) == 1 and not self._filter.has_focus
+            if self._answering.pane.take_input(event, has_keyboard):
+                return
+        await super().on_event(event)
 
     def say(self, remark: str) -> None:
         """Shows a sentence for a while, in place of the last."""
@@ -182,6 +194,7 @@ class Inbox(App[None], inherit_bindings=False):
     @on(SessionList.Moved)
     def _cursor_moved(self) -> None:
         self.detail.show(self.sessions.current)
+        self._answering.follow_cursor()
         self.show_keys()
 
     def on_descendant_focus(self) -> None:

@@ -9,6 +9,7 @@ from textual.widgets import Static
 
 from ...core import notices
 from ...core.wording import plain, tag
+from ...host import agents
 from ...host.board import phrases
 from ..listener.control.messages import SessionRow
 from ..transport import LOCAL
@@ -47,8 +48,18 @@ class Request(Static):
             prompts = ", ".join(plain(prompt.tool or prompt.kind) for prompt in row.activity.prompts)
             lines = [_labelled("Asks", plain(row.activity.preview))] if row.activity.preview else []
             lines += [_labelled("Open", prompts)] if len(row.activity.prompts) > 1 else []
+            lines += _how_to_answer(row)
             self.update(Text("\n").join(lines))
             self.display = bool(lines)
+
+
+def _how_to_answer(row: SessionRow) -> list[Text]:
+    session = row.activity
+    can_be_turned_on = session.agent in agents.NAMES and agents.load(session.agent).takes_answers
+    if row.is_stale or not can_be_turned_on or any(prompt.offer for prompt in session.prompts):
+        return []
+    command = "tailbell register --answer" + ("" if row.link == LOCAL else f" {row.link}")
+    return [_labelled("Answer", f"In the session. To turn on answering here: {command}")]
 
 
 def _facts(row: SessionRow) -> Text:

@@ -14,6 +14,8 @@ from . import styles
 _KEYS = {
     "↑ ↓  k j": "Move. PgUp, PgDn, Home, End and the mouse work too",
     "Enter": "Go to the session. So does a double click",
+    "a   A   d": "Allow, allow from now on, or deny what is asked",
+    "1 to 9": "Choose an option. Space scrolls a long request",
     "x   X": "Mark this finish or error as seen, or all that are listed",
     "/": "Filter by name, state, agent or host. Esc clears it",
     "[ ]": "Scroll the pane under the list",

@@ -16,6 +16,7 @@ from ...common import home, mute
 from ...core.delivery import SCREEN, Candidate, Person, Policy, Verdict
 from ...core.errors import TailbellError
 from ...core.notices import DeskState, Notice, Snapshot
+from ...core.offers import INBOX, Offer
 from ...core.outlet import Outlet
 from ...core.settings import Settings
 from ...core.wording import Wording
@@ -23,6 +24,7 @@ from ..focus.attention import Attention
 from ..screen import locale
 from ..transport import DOWN, SHARED, Desk, Feed, LinkGone, LinkStatus, Transport
 from . import relay
+from .answering import Answering
 from .control import messages, server
 from .control.server import Call
 from .links import Links
@@ -54,6 +56,8 @@ class Listener:
         self.desk.last_homes.update(self._links.homes)
         self._router = Router(store, on_crash=self._crash)
         self._visits = Visits(self._attention, self._explain)
+        self._wording = Wording(settings, locale.language(settings))
+        self.answering = Answering(self._links, store, self._wording, self.call_soon, self._ring_on_screen)
         self._on_ready: Callable[[str], None] = lambda _: None
         self._outages: dict[str, Notice] | None = None
         self._long_down: set[str] = set()
@@ -70,8 +74,8 @@ class Listener:
     ) -> None:
         """Until `desk.stopping` is set. `on_ready` gets a link's name once the screen has caught up with it."""
         self._on_ready = on_ready
-        wording = Wording(self._settings, locale.language(self._settings))
-        route = Route(SCREEN, Policy(SCREEN, self._settings), wording, self._person_now, self._while_looking)
+        policy, buttons = Policy(SCREEN, self._settings), self.answering.buttons
+        route = Route(SCREEN, policy, self._wording, self._person_now, self._while_looking, buttons=buttons)
         self._router.add(route, open_screen)
         self._match_relays()
         threads = [threading.Thread(target=self._keep_running, args=each, daemon=True) for each in transports.items()]
@@ -145,6 +149,10 @@ class Listener:
                 self._visits.go(request, self._links.feeds.get(link), call)
             case messages.MarkSeen(link=link) as request:
                 self._visits.mark_seen(request, self._links.feeds.get(link), call)
+            case messages.GetOffer(offer=offer_id):
+                call.reply(self.answering.find(offer_id) or Offer())
+            case messages.GiveAnswer(answer=answer):
+                self.answering.give(answer.but(source=INBOX), call.reply)
             case messages.GetFate(notice=notice_id):
                 entry = self._store.entry(notice_id)
                 fate = messages.Fate(outcome=entry.outcome, reason=entry.reason, time=entry.time) if entry else None
@@ -169,8 +177,7 @@ class Listener:
 
     def _explain(self, directions: Notice) -> None:
         """Shows the way to a session that is out of reach, in place of the last such banner. From any thread."""
-        feed = Feed(DIRECTIONS, DIRECTIONS, Snapshot({directions.id: directions}, {}, time.time()))
-        self._router.for_one(SCREEN, lambda ringer: ringer.update(feed))
+        self._ring_on_screen(Feed(DIRECTIONS, DIRECTIONS, Snapshot({directions.id: directions}, {}, time.time())))
 
     def _route(self, feed: Feed) -> None:
         homes = self._links.homes
@@ -243,11 +250,14 @@ class Listener:
             self._drop_link(name)
         if (outages := self._links.outages()) != self._outages:
             self._outages = outages
-            feed = Feed(OUTAGES, OUTAGES, Snapshot(outages, {}, time.time()))
-            self._router.for_one(SCREEN, lambda ringer: ringer.update(feed))
+            self._ring_on_screen(Feed(OUTAGES, OUTAGES, Snapshot(outages, {}, time.time())))
         if now - self._pruned_at >= _PRUNE_SECONDS:
             self._pruned_at = now
             self._store.prune()
+
+    def _ring_on_screen(self, feed: Feed) -> None:
+        """Shows notices of the listener's own, which no other outlet gets."""
+        self._router.for_one(SCREEN, lambda ringer: ringer.update(feed))
 
     def _mark_stale(self) -> None:
         """Has the banners of a link that stays down say so."""

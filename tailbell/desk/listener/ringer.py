@@ -32,6 +32,7 @@ from ...core.notices import Notice
 from ...core.outlet import Banner, Outlet
 from ...core.wording import Wording, plain
 from ..transport import Feed
+from .buttons import Buttons
 from .store import Entry, Store
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ class Route:
     person: Callable[[], Person]
     objection: Callable[[Candidate, Feed], Verdict | None] = lambda *_: None  # asked last, since it may be slow
     takes: Callable[[Feed], bool] = lambda _: True
+    buttons: Buttons | None = None  # only the screen has them
 
 
 class _Arrival(Candidate):
@@ -169,6 +171,7 @@ class Ringer:
             return
         with suppress(UndeliveredError):  # it stays as it was, and can still be withdrawn
             handle = self._outlet.redraw(entry.handle, banner) if entry.words else entry.handle
+            self._note_change(notice.id, banner)
             self._record(entry._replace(kind=notice.kind, title=banner.title, handle=handle, words=words))
 
     def _ring_what_may(self, now: float) -> None:
@@ -230,6 +233,7 @@ class Ringer:
         handle = self._show(banner, [arrival], now)
         if handle is None:
             return False
+        self._note_change(arrival.notice.id, banner)
         verdict = self._after_showing(handle)
         self._settle(arrival, verdict.outcome, verdict.reason, handle=handle, words=_digest(banner))
         self._store.save()  # at once: a kill repeats at most the banner in flight
@@ -293,6 +297,7 @@ class Ringer:
     def _take_down(self, entry: Entry) -> Entry:
         if entry.handle:
             self._outlet.withdraw(entry.handle)
+            self._note_change(entry.id, None)
             entry = entry._replace(handle="")
             self._record(entry)
         return entry
@@ -325,7 +330,13 @@ class Ringer:
         if source == DIRECTIONS:
             return wording.directions(notice)
         banner = wording.banner(notice)
-        return wording.stale(banner) if source in self._stale and notice.kind in events.PROMPT_KINDS else banner
+        if source in self._stale and notice.kind in events.PROMPT_KINDS:
+            return wording.stale(banner)
+        return self._route.buttons.add_to(banner, self._outlet) if self._route.buttons else banner
+
+    def _note_change(self, notice_id: str, banner: Banner | None) -> None:
+        if self._route.buttons:
+            self._route.buttons.note_change(notice_id, banner)
 
     def _entry_of(self, arrival: _Arrival) -> Entry:
         return self._entry(self._banner(arrival.notice, arrival.feed.home), arrival.feed.home, arrival.stood_from)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple
 
 from ...core.delivery import SCREEN
 from ...core.events import Receipt
@@ -15,7 +15,10 @@ from .database import Database
 if TYPE_CHECKING:
     from ...core.events import Kind, Outcome
 
+    Recorded = Outcome | Literal["answered"]
+
 MAX_HISTORY = 5000
+ANSWERED: Final = "answered"  # the outcome of an entry for the person's own answer, once its agent has it
 HOSTS = "host's "  # starts the outlet's name, for a channel that a notice's own host serves
 
 
@@ -31,7 +34,7 @@ class Entry(NamedTuple):
     agent: str
     host: str
     session: str
-    outcome: "Outcome"
+    outcome: "Recorded"
     reason: str = ""
     handle: str = ""  # set while the outlet shows it
     summary: str = ""  # the id of the summary that names it

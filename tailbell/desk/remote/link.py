@@ -125,6 +125,8 @@ class Link:
                 self._greet(message)
             elif isinstance(message, wire.Change):
                 self._mirror.apply(message)
+            elif isinstance(message, wire.OfferPiece):
+                self._mirror.add(message)
             elif isinstance(message, wire.SnapshotEnd):
                 after_gap |= message.after_gap
                 latest = self._mirror.snapshot(message.but(after_gap=after_gap))

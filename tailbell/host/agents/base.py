@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from ...core.events import EventType, Kind
     from ..registration.base import Registration
+    from .dialog import Dialog
     from .fields import Payload
 
     State = Literal["", "waiting", "working", "resting"]
@@ -25,6 +26,7 @@ WAITING: "Final" = "waiting"
 WORKING: "Final" = "working"
 RESTING: "Final" = "resting"
 
+RAN = "ran"  # the reason of an ANSWERED event by which the agent itself says that the call was allowed
 IF_WAITING = "if-waiting"  # a gate: hook.sh starts Python only while some prompt is open
 
 
@@ -74,7 +76,8 @@ class Agent:
     linger_seconds = 4.0  # how long a hook may keep a batch job open, within the time limit it is registered with
     headless_words: "tuple[bytes, ...]" = ()  # any of them on its command line makes a run that nobody types in
     needs_idle_timer = True  # it does not say itself that it has been idle for a minute
-    takes_decisions = False  # whether a hook that waits can answer its permission prompts
+    takes_answers = False  # from the desktop: it has a `dialog`
+    takes_phone_answers = False  # to its permission prompts
     question_tools: "tuple[str, ...]" = ()  # those whose prompt is a question, and no request for permission
 
     def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
@@ -129,9 +132,9 @@ class Agent:
         """How long the event's hook may wait for its pushes to go out, if it is a batch job's last."""
         return self.linger_seconds
 
-    def decision(self, is_allowed: bool, reason: str) -> "Payload":
-        """What a waiting hook prints to answer a prompt. `reason` explains a refusal to the agent."""
-        raise NotImplementedError
+    def dialog(self, payload: "Payload", prompt: Event) -> "Dialog | None":
+        """The prompt, for a hook to wait at. None where that hook would keep the agent's own dialog from opening."""
+        return None
 
     def folder(self) -> str:
         path = home.ENVIRON.get(self.folder_variable) or self.default_folder

@@ -5,7 +5,7 @@ from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
 from . import guests
-from .base import RESTING, WAITING, WORKING, Agent, Hook, Status
+from .base import RAN, RESTING, WAITING, WORKING, Agent, Hook, Status
 from .fields import call_digest, code, first_question, json_file, nested, objects, text
 from .surroundings import arguments_of, claude_pid, in_claude_panel, under_headless_claude
 from .user_hooks import RIVAL_HOOK_SECONDS, hooks_turned_off
@@ -14,7 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...core.events import Kind
     from ..registration.base import Registration
-    from .base import State
+    from .base import RAN, State
+    from .dialog import Dialog
     from .fields import Payload
 
 QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
@@ -25,6 +26,7 @@ _REMINDERS: "dict[str, Kind]" = {
     "elicitation_dialog": events.QUESTION,
     "agent_needs_input": events.QUESTION,
 }
+_LONGEST_PROMPT_SECONDS = 14 * 24 * 3600  # a hook's time limit must fit in 31 bits of milliseconds
 _SESSION_END_SECONDS = 15.0  # in a batch job that hook waits for the channels
 _PANES = ("tmux", "iterm2")
 _STATES: "dict[str, State]" = {"waiting": WAITING, "busy": WORKING, "idle": RESTING, "shell": RESTING}
@@ -74,7 +76,7 @@ def _notification(payload: "Payload") -> "Event | None":
 
 
 def _after_tool(payload: "Payload") -> Event:
-    return Event(type=events.ANSWERED, call=_call(payload))
+    return Event(type=events.ANSWERED, call=_call(payload), reason=RAN)
 
 
 def _after_subagent(payload: "Payload") -> "Event | None":
@@ -149,7 +151,7 @@ class ClaudeCode(Agent):
         ".vscode-server/extensions/anthropic.claude-code-*",
     )
     needs_idle_timer = False
-    takes_decisions = True
+    takes_answers = takes_phone_answers = True
     question_tools = QUESTION_TOOLS
 
     def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
@@ -234,9 +236,10 @@ class ClaudeCode(Agent):
         # A plugin's SessionEnd is cut short, whatever time it asks for.
         return self.linger_seconds if event.unattended and "CLAUDE_PLUGIN_ROOT" in home.ENVIRON else 0.0
 
-    def decision(self, is_allowed: bool, reason: str) -> "Payload":
-        decision = {"behavior": "allow"} if is_allowed else {"behavior": "deny", "message": reason}
-        return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
+    def dialog(self, payload: "Payload", prompt: Event) -> "Dialog | None":
+        from .claude_dialog import ClaudeDialog, stays_usable
+
+        return ClaudeDialog(payload) if stays_usable(prompt, self.is_headless(prompt)) else None
 
     def registration(self) -> "Registration":
         from ..registration.hook_commands import approval_command, hook_command
@@ -245,9 +248,9 @@ class ClaudeCode(Agent):
         groups = self.hook_groups(hook_command, timeout=5)
         groups["SessionEnd"]["hooks"][0]["timeout"] = int(_SESSION_END_SECONDS) + 5
         settings = home.settings()
-        if settings.approve:
-            command = approval_command(self.name)
-            groups["PermissionRequest"]["hooks"] += hook_group(command, timeout=int(settings.approve_ttl) + 30)["hooks"]
+        if settings.answer or settings.approve:
+            seconds = _LONGEST_PROMPT_SECONDS if settings.answer else int(settings.approve_ttl) + 30
+            groups["PermissionRequest"]["hooks"] += hook_group(approval_command(self.name), timeout=seconds)["hooks"]
         return HookFile(self.hook_file(), groups)
 
     def obstacles(self) -> "list[str]":

@@ -1,44 +1,36 @@
-"""An agent's second hook for a permission prompt, which puts Allow and Deny buttons on the phone.
+"""An agent's second hook for a prompt, which waits for an answer from the desktop or the phone.
 
-It prints a decision only for one of its own two secrets, in time, while the prompt is open.
-Every other way out prints nothing, and the dialog stays as it is.
+It prints at most one decision, and only for a person's answer that comes while the prompt is open.
+Every other way out prints nothing, and the agent's own dialog stays as it is.
 """
 
-import hmac
 import json
 import os
-import queue
-import secrets
 import signal
 import sys
-import threading
 import time
 
-from ... import channels
 from ...common import bare_os, fault_log, home
-from ...core import events
-from ...core.delivery import Candidate
+from ...core import events, offers
 from ...core.errors import TailbellError
-from ...core.events import Event
-from ...core.notices import Notice
+from ...core.offers import Answer, Offer
 from ...core.settings import Settings
 from .. import agents
-from ..journal.view import View
-from ..link import presence
-from ..recording import markers
-from ..recording.detach import detach
+from ..agents.dialog import Dialog
+from ..recording import recorder
 from ..recording.payload import read_payload
-from . import buttons, policy
+from . import late_denial, policy, wake_up
+from .desktop import Desktop
+from .open_prompt import OpenPrompt
+from .way import Way
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-
-_POLL_SECONDS = 0.2
-_RECORDED_WITHIN_SECONDS = 5.0  # the other hook's time limit
-_CHOICES = ("Allow", "Deny")
-_REFUSAL = "The user denied this from their phone."
+_POLL_SECONDS = 0.125  # for an answer from another node. A follower on this one wakes the hook
+_RECORDING_POLL_SECONDS = 0.02
+_FAULT = "approval"
 
 
 def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
@@ -48,141 +40,78 @@ def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
         settings, payload = home.settings(), read_payload()
         bare_os.cancel_alarm()
         agent = agents.load(agent_name)
-        prompt = agent.translate(payload, settings, int(parent_pid) if parent_pid.isdigit() else 0)
-        del payload
-        if settings.approve and not settings.approve_tools:
-            raise TailbellError(policy.obstacle(settings))
-        if prompt and policy.covers(prompt, settings) and not settings.mute:
-            choice = _ask(prompt.but(time=started, host=bare_os.hostname()), settings)
-            if choice:
-                print(json.dumps(agent.decision(choice == "Allow", _REFUSAL)), flush=True)
+        asked = agent.translate(payload, settings, int(parent_pid) if parent_pid.isdigit() else 0)
+        if asked and recorder.is_prompt(asked) and asked.agent == agent.name:
+            recorder.identify(asked)
+            dialog = agent.dialog(payload, asked)
+            if dialog:
+                _Wait(OpenPrompt(asked.but(time=started)), dialog, settings).run()
     except Exception as error:
-        fault_log.note("approval", error)
+        fault_log.note(_FAULT, error)
     finally:
         os._exit(0)
 
 
-def _ask(asked: Event, settings: Settings) -> "str | None":
-    obstacle = policy.obstacle(settings)
-    if obstacle:
-        raise TailbellError(obstacle)
-    prompt = _Prompt(asked, settings.approve_ttl)
-    while prompt.is_open():
-        notice = prompt.notice()
-        if notice and _phone_may_ring(Candidate(notice, asked.time), settings):
-            return _await_button(prompt, _Request(notice, prompt.event, settings))
-        time.sleep(1.0 if notice else _POLL_SECONDS)
-    return None
+class _Wait:
+    def __init__(self, prompt: OpenPrompt, dialog: Dialog, settings: Settings) -> None:
+        self._prompt, self._dialog, self._settings = prompt, dialog, settings
+        self._offer = Offer()
+        self._ways: "list[Way]" = []
+        offer = dialog.offer() if settings.answer else None
+        if offer:
+            self._offer = offer.within_limit().but(id=home.new_id(), host=bare_os.hostname())
+            self._ways.append(Desktop(prompt, self._offer))
+        if self._may_ask_phone():
+            from .phone import Phone  # it loads threads and the network
 
+            self._ways.append(Phone(prompt, settings))
 
-def _phone_may_ring(prompt: Candidate, settings: Settings) -> bool:
-    """Asks only what holds a push back: TAILBELL_APPROVE_TOOLS, not the kinds, says which prompts get buttons."""
-    return not channels.policy_for("ntfy", settings).hold(prompt, presence.person(settings), time.time())
-
-
-def _await_button(prompt: "_Prompt", request: "_Request") -> "str | None":
-    try:
-        while True:
-            choice = request.choice(timeout=_POLL_SECONDS)
-            if not prompt.is_open():
-                return None
-            if choice:
-                return choice
-    finally:
-        request.close()
-
-
-class _Prompt:
-    """The prompt as the journal has it. The ordinary hook records it, and its courier the answer."""
-
-    def __init__(self, asked: Event, seconds: float) -> None:
-        self.event, self._asked_at, self._seconds = asked, asked.time, seconds
-        self._journal = View(like=asked)
-
-    def is_open(self) -> bool:
-        """False too once its time is up."""
-        prompts: "list[Event]" = []
-        self._journal.update(before_each=prompts.append)
-        same_calls = [
-            new for new in prompts if (new.type, new.subagent, new.call) == (events.BLOCKED, "", self.event.call)
-        ]
-        session, waited = self._journal.tracker.session_of(self.event), time.time() - self._asked_at
-        if session and not self.event.id:
-            self.event = next((each for each in same_calls if session.awaits(each.id)), self.event)
-        if not (session and self.event.id):
-            return waited < min(self._seconds, _RECORDED_WITHIN_SECONDS)
-        return session.awaits(self.event.id) and 0 <= waited < self._seconds
-
-    def notice(self) -> "Notice | None":
-        """None until the prompt may ring: another hook may yet answer it."""
-        session = self._journal.tracker.session_of(self.event)
-        if not (session and self.event.id):
-            return None
-        session.advance(time.time())
-        banner = session.banner
-        if not banner or banner.withheld or banner.kind not in events.PROMPT_KINDS:
-            return None
-        return banner.but(kind=events.PERMISSION, guess=False)
-
-
-class _Request:
-    """One push, with a single-use secret behind each button. The network is a thread's, so no wait is for it."""
-
-    def __init__(self, notice: Notice, prompt: Event, settings: Settings) -> None:
-        self._notice, self._prompt, self._settings = notice, prompt, settings
-        self._secrets = {label: secrets.token_urlsafe(24) for label in _CHOICES}
-        self._outcomes: "queue.Queue[str | Exception]" = queue.Queue()
-        self._pushing, self._may_push = threading.Lock(), True
-        threading.Thread(target=self._run, daemon=True).start()
-
-    def choice(self, timeout: float) -> "str | None":
+    def run(self) -> None:
+        """Returns once a decision is printed, or none can be."""
+        sleeper, parent = wake_up.Sleeper(), os.getppid()
         try:
-            outcome = self._outcomes.get(timeout=timeout)
-        except queue.Empty:
-            return None
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
-
-    def close(self) -> None:
-        with self._pushing:  # or the clear could overtake the push
-            self._may_push = False
-        if bare_os.exists(markers.buttons(self._prompt)):
-            detach(buttons.clear, self._prompt)
-
-    def _run(self) -> None:
-        try:
-            replies = buttons.topic(self._settings, policy.REPLY_SUFFIX)
-            for reply in replies.stream():
-                if reply.get("event") == "open":  # only now can no answer be missed
-                    self._push(replies.url)
-                said = str(reply.get("message")).encode("ascii", "replace")
-                for label, secret in self._secrets.items():
-                    if hmac.compare_digest(said, secret.encode()):
-                        self._outcomes.put(label)
+            while self._ways and os.getppid() == parent and self._prompt.is_open():
+                for way in list(self._ways):
+                    answer = self._answer_by(way)
+                    if answer and self._prompt.takes_an_answer() and way.claim():
+                        self._give(answer, way)
                         return
-            raise TailbellError("ntfy closed the connection before an answer came")
+                sleeper.sleep(_POLL_SECONDS if self._prompt.is_recorded else _RECORDING_POLL_SECONDS)
+        finally:
+            for way in self._ways:
+                way.close()
+
+    def _may_ask_phone(self) -> bool:
+        settings = self._settings
+        is_covered = policy.covers(self._prompt.event, settings) and not settings.mute
+        obstacle = (
+            policy.obstacle(settings) if is_covered or (settings.approve and not settings.approve_tools) else None
+        )
+        if obstacle:
+            fault_log.note(_FAULT, TailbellError(obstacle))
+        return is_covered and not obstacle
+
+    def _answer_by(self, way: Way) -> "Answer | None":
+        try:
+            answer = way.answer()
         except Exception as error:
-            self._outcomes.put(error)
+            fault_log.note(_FAULT, error)
+            answer, way.is_over = None, True
+        if way.is_over:
+            self._ways.remove(way)
+            way.close()
+        return answer
 
-    def _push(self, reply_url: str) -> None:
-        from ...channels.ntfy import EMOJI, URGENT
-
-        banner = channels.banner_for("ntfy", self._settings, self._notice)
-        actions = [
-            {"action": "http", "label": label, "url": reply_url, "method": "POST", "body": secret, "clear": True}
-            for label, secret in self._secrets.items()
-        ]
-        with self._pushing:
-            if not self._may_push:
-                return
-            self._may_push = False
-            buttons.topic(self._settings).publish(
-                title=banner.title,
-                message=f"{self._prompt.tool} · {banner.body}",
-                priority=URGENT,
-                tags=[EMOJI[events.PERMISSION]],
-                sequence_id=self._prompt.id,
-                actions=actions,
-            )
-            markers.put(markers.buttons(self._prompt))
+    def _give(self, answer: Answer, way: Way) -> None:
+        prompt = self._prompt.event
+        decision = self._dialog.decision(answer, self._offer.labels_picked(answer))
+        if answer.choice == offers.DENY:
+            try:
+                late_denial.look_out_for(prompt)
+            except OSError as error:  # a full home or no free process must not keep a denial from the agent
+                fault_log.note(_FAULT, error)
+        print(json.dumps(decision), flush=True)
+        way.confirm()
+        if self._prompt.is_one_of_several():  # the agent's state will go on saying that it waits
+            answered = prompt.followed_by(events.ANSWERED).but(subagent=prompt.subagent, call=prompt.call)
+            recorder.record(answered, self._settings)

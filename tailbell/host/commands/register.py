@@ -1,10 +1,16 @@
-"""Put Allow and Deny buttons on the phone, for Claude Code's permission prompts.
+"""Answer an agent's prompts from the desktop, or from the phone.
 
-The push names the tool and not what it would do, so list only tools that you would allow unseen.
+--answer lets banners and `tailbell inbox` allow, deny or choose for Claude Code, over
+the link that is already there.
+
+--approve puts Allow and Deny buttons on the phone, for Claude Code's permission prompts. The push
+names the tool and not what it would do, so list only tools that you would allow unseen.
 
 examples:
-  tailbell register --approve --tools Edit,Write
-  tailbell register --approve cluster --tools Bash
+  tailbell register --answer
+  tailbell register --answer cluster
+  tailbell register --no-answer cluster
+  tailbell register --approve cluster --tools Edit,Write
   tailbell register --no-approve
 """
 
@@ -18,29 +24,67 @@ from ...core.settings import Settings
 from .. import agents
 from ..agents.fields import as_code
 from ..answers import buttons, policy
-from ..setup import installer, phone_setup
+from ..setup import detection, installer, phone_setup
 from . import refuse_hosts
+
+_WHAT_ANSWERING_MEANS = """\
+Answering from the desktop is on. Answer on a banner, or run on your own computer: tailbell inbox
+While a prompt is open, all that it asks (the command, edit, plan or question) lies in ~/.tailbell,
+  and travels to your own computer over your link. It goes to no phone, chat or third party.
+A short request shows on its banner, and so stays in the system's own notification history.
+Whoever can write ~/.tailbell or run programs as you, on either machine, can answer too.
+  That includes an agent that may do either without asking."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     choice = parser.add_mutually_exclusive_group(required=True)
-    choice.add_argument("--approve", action="store_true", help="add the approval hook")
-    choice.add_argument("--no-approve", action="store_true", help="remove it")
+    choice.add_argument("--answer", action="store_true", help="turn on answering from the desktop")
+    choice.add_argument("--no-answer", action="store_true", help="turn it off")
+    choice.add_argument("--approve", action="store_true", help="turn on approval from the phone")
+    choice.add_argument("--no-approve", action="store_true", help="turn it off")
     parser.add_argument("--tools", metavar="NAME,...", help="what the phone may approve; sets TAILBELL_APPROVE_TOOLS")
     phone_setup.configure(parser)
 
 
 def run(arguments: argparse.Namespace, give_hint: "Callable[[phone_setup.Hint], None] | None" = None) -> int:
     refuse_hosts(arguments.host)
+    check_options(arguments)
+    if arguments.answer or arguments.no_answer:
+        return _switch_answering(arguments.answer)
+    return _switch_approval(arguments, give_hint or phone_setup.hints_for(arguments))
+
+
+def check_options(arguments: argparse.Namespace) -> None:
+    if (arguments.answer or arguments.no_answer) and (arguments.tools or arguments.server or arguments.new):
+        raise TailbellError("--tools, --server and --new are for the phone, and go with --approve")
+
+
+def _switch_answering(is_on: bool) -> int:
+    able = [agent for agent in agents.load_all() if agent.takes_answers]
+    registered = installer.registered().values()
+    chosen = [agent for agent in able if agent.name in registered]
+    if is_on and not chosen:
+        chosen = list(filter(detection.is_present, able))
+    if is_on and not chosen:
+        labels = " or ".join(agent.label for agent in able)
+        raise TailbellError(f"found no agent here whose prompts can be answered. That takes {labels}.")
+    phone_setup.save({"TAILBELL_ANSWER": str(int(is_on))})
+    if chosen and not installer.install(Changes(), [agent.name for agent in chosen], with_launcher=False):
+        return 1
+    print(_WHAT_ANSWERING_MEANS if is_on else "Answering from the desktop is off.")
+    return 0
+
+
+def _switch_approval(arguments: argparse.Namespace, give_hint: "Callable[[phone_setup.Hint], None]") -> int:
     values = _settings_to_approve(arguments) if arguments.approve else {"TAILBELL_APPROVE": "0"}
     settings = phone_setup.save(values)
-    names = [agent.name for agent in agents.load_all() if agent.takes_decisions]
+    names = [agent.name for agent in agents.load_all() if agent.takes_phone_answers]
     names = [name for name in names if arguments.approve or name in installer.registered().values()]
     if names and not installer.install(Changes(), names, with_launcher=False):
         return 1
     if not arguments.approve:
         return 0
-    phone_setup.show_subscription(buttons.topic(settings).url, settings, give_hint or phone_setup.hints_for(arguments))
+    phone_setup.show_subscription(buttons.topic(settings).url, settings, give_hint)
     print(f"Whoever can read that topic can approve {', '.join(settings.approve_tools)}.")
     if settings.phone_delay >= settings.approve_ttl:
         print("No buttons will come until TAILBELL_APPROVE_TTL is longer than TAILBELL_PHONE_DELAY.")

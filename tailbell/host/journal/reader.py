@@ -6,7 +6,6 @@ be read is tried again.
 
 import contextlib
 import os
-import sys
 import time
 from collections import deque
 
@@ -95,10 +94,10 @@ class Reader:
             yield self._spot_check(touched)
 
     def _live_segments(self, touched: float, is_second_look: bool = False) -> "list[str]":
-        changed_at = _revalidate(writer.SEGMENTS)
+        changed_at = bare_os.revalidate(writer.SEGMENTS)
         if is_second_look and changed_at != self._settled_at:
             # A cached listing lacks a segment that was made within the same tick of the server's clock.
-            _revalidate(writer.SEGMENTS, drop_cache=True)
+            bare_os.revalidate(writer.SEGMENTS, drop_cache=True)
         names = {name for name in os.listdir(writer.SEGMENTS) if self._is_wanted(name)}
         if is_second_look and changed_at == self._listed_at and self._second_look == _NEVER:
             self._settled_at = changed_at
@@ -117,7 +116,7 @@ class Reader:
 
     def _spot_check(self, touched: float) -> "list[str]":
         """For a writer that was killed before it touched the folder, or whose clock was put back."""
-        if _revalidate(writer.SEGMENTS) != self._listed_at:
+        if bare_os.revalidate(writer.SEGMENTS) != self._listed_at:
             return self._live_segments(touched)
         if not self._unchecked:
             self._unchecked = sorted(self._segments)
@@ -176,8 +175,8 @@ def _stamp() -> "tuple[int, float] | None":
     except OSError:
         # NFS remembers for a minute that a name is missing, unless the folder above is opened.
         with contextlib.suppress(OSError):
-            _revalidate(home.USER)
-            _revalidate(home.ROOT)
+            bare_os.revalidate(home.USER)
+            bare_os.revalidate(home.ROOT)
         return None
     return status.st_ino, status.st_mtime
 
@@ -188,19 +187,6 @@ def _search_for_journal() -> None:
         parent, name = os.path.split(folder)
         with contextlib.suppress(OSError):
             if not os.path.isdir(folder):
-                _revalidate(parent, drop_cache=True)
+                bare_os.revalidate(parent, drop_cache=True)
                 if name in os.listdir(parent):
                     os.mkdir(folder, 0o700)  # fails, but only after asking the server
-
-
-def _revalidate(folder: str, drop_cache: bool = False) -> float:
-    """Makes an NFS client ask its server about a folder. Returns when that last changed."""
-    if sys.platform == "win32":
-        return os.stat(folder).st_mtime
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        if drop_cache and sys.platform == "linux":
-            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
-        return os.fstat(descriptor).st_mtime
-    finally:
-        os.close(descriptor)

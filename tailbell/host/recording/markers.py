@@ -47,6 +47,11 @@ def prompt(event: Event) -> str:
     return f"{_WAITING}/{_session_prefix(event)}{event.id}"
 
 
+def denial(prompt_event: Event) -> str:
+    """Lets tool hooks run after a denial, until it is known whether the call has run all the same."""
+    return prompt(prompt_event) + ".denial"
+
+
 def notes_wanted(event: Event) -> str:
     """Lets tool hooks run for the whole session, for the quiet notices that have to be asked for."""
     return f"{_WAITING}/{_session_prefix(event)}notes"

@@ -136,7 +136,7 @@ def _remove_files(changes: Changes) -> None:
         changes.report(f"Removed {pretty(library.LAUNCHER)}")
     was_installed = os.path.isdir(home.LIBRARY)
     # Couriers and watchers end when their markers go.
-    for folder in (*markers.FOLDERS, home.LIBRARY, library.SPARE, home.JOURNAL, home.DESKS, home.OUTBOX):
+    for folder in (*markers.FOLDERS, home.LIBRARY, library.SPARE, home.JOURNAL, home.DESKS, home.OUTBOX, home.MAILBOX):
         shutil.rmtree(folder, ignore_errors=True)
     for path in (
         home.HOOK_SCRIPT,

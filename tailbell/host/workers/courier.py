@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .deliveries import Dispatch
 
 _POLL_SECONDS = 0.2
+_SWEEP_SECONDS = 2.0
 _READ_BACK_SECONDS = 60.0  # for its own event, through a file server's trouble
 _DIALOG_APPEARS_SECONDS = 0.6  # an agent's status turns to "waiting" a little after its hook
 
@@ -67,6 +68,7 @@ class _Courier:
             return time.monotonic() < self._gives_up_at
         banner, is_open = session.standing(event.id), session.awaits(event.id)
         if self._dialog and is_open and not self.news:  # once: the tracker may have reason to ignore it
+            self._dialog.sweep_mailbox(self._settings)
             self.news = self._dialog.record_end(self._settings)
             if self.news:
                 return True
@@ -85,6 +87,8 @@ class _Courier:
         self._release_job()
         if self._dispatch:
             self._dispatch.close(withdraw=not self._stands)
+        if self._dialog:
+            self._dialog.sweep_mailbox(self._settings, at_once=True)
         if self._dialog and self._settings.approve:
             from ..answers import buttons
 
@@ -120,6 +124,7 @@ class _Dialog:
         self._appears_by = time.monotonic() + seconds_to_appear
         self._is_unconfirmed = prompt.unconfirmed
         self._has_appeared = False
+        self._next_sweep = 0.0
         self._next_beat = time.monotonic() + markers.HEARTBEAT_SECONDS
 
     def record_end(self, settings: Settings) -> "Event | None":
@@ -137,6 +142,14 @@ class _Dialog:
         except OSError:
             return None  # it is seen again at the next look
         return end
+
+    def sweep_mailbox(self, settings: Settings, at_once: bool = False) -> None:
+        """Takes the request away if its waiting hook was killed, which a follower on another node cannot see."""
+        if settings.answer and (at_once or time.monotonic() >= self._next_sweep):
+            from ..answers import mailbox
+
+            self._next_sweep = time.monotonic() + _SWEEP_SECONDS
+            mailbox.sweep(lapsed_too=False)
 
     def _is_answered(self, settings: Settings) -> bool:
         prompt = self._prompt

@@ -41,6 +41,10 @@ def publish(event: Event, settings: Settings, may_wait: bool = True) -> None:
         _ensure_watcher(event)
     if is_stop and "leader" in event.place and agent.needs_idle_timer and not is_headless:
         detach(_idle_timer, event)
+    if settings.answer:
+        from ..answers import mailbox
+
+        mailbox.sweep()
     if settings.channels:
         _send_to_channels(event, settings, may_wait)
 

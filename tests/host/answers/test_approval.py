@@ -1,14 +1,13 @@
 """Allow and Deny on the phone: a real ntfy server, a scripted phone, and each way of not approving."""
 
-import json
 import re
-import subprocess
 import time
 
 import psutil
 import pytest
 
 from tests.rigs import sshd
+from tests.rigs.answering import Asking, permission_commands
 from tests.rigs.claude import NEWEST, OLDEST
 from tests.rigs.couriers import Link
 from tests.rigs.machine import HEADLESS
@@ -33,30 +32,6 @@ def register(machine, server, *arguments, **settings):
 @pytest.fixture
 def phone(laptop, server):
     return register(laptop, server)
-
-
-def commands(machine):
-    (group,) = json.loads((machine.home / ".claude/settings.json").read_text())["hooks"]["PermissionRequest"]
-    return [hook["command"] for hook in group["hooks"]]
-
-
-class Asking:
-    """Both PermissionRequest hooks, started together as Claude Code does."""
-
-    def __init__(self, machine, tool="Bash", env=None, session=None, **fields):
-        self.session = session or machine.session()
-        self.call = {"tool_name": tool, "tool_input": {"command": "rm CANARY-41"}} | fields
-        payload = json.dumps(self.session.payload("PermissionRequest", **self.call)).encode()
-        for command in commands(machine):
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-            self.hook = machine.start("sh", "-c", command, env=self.session.env | (env or {}), **pipes)
-            self.hook.stdin.write(payload)
-            self.hook.stdin.close()
-
-    def decision(self):
-        assert self.hook.wait(timeout=60) == 0
-        output = self.hook.stdout.read()
-        return json.loads(output)["hookSpecificOutput"]["decision"]["behavior"] if output else None
 
 
 def requests(phone):
@@ -247,7 +222,7 @@ def test_register_needs_tools_says_who_can_read_and_can_be_undone(installed, ser
     assert "could be guessed" in output
     assert "anyone who learns its name, and whoever runs it" in output
     assert re.search(r"Subscribe.*", output)[0] in installed.run("register", "--approve").stdout
-    assert len(commands(installed)) == 2
+    assert len(permission_commands(installed)) == 2
     installed.run("register", "--no-approve")
     assert installed.files()[".claude/settings.json"] == before[".claude/settings.json"]
 

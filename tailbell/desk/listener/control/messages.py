@@ -6,12 +6,14 @@ A connection carries one request and its reply. To add a request, declare it her
 
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
 
+from ....core import wire
 from ....core.notices import Activity
+from ....core.offers import Answer, Offer
 from ....core.records import Record
 
 if TYPE_CHECKING:
-    from ....core.events import Outcome
     from ...transport import LinkState
+    from ..store import Recorded
 
 VERSION = 1
 GO_SECONDS = 45.0  # for a `Go`: the first time, macOS asks the person for a permission
@@ -102,7 +104,7 @@ class Dismiss(Request[Dismissed]):
 
 
 class Fate(Record):
-    outcome: "Outcome | Literal['']" = ""  # empty if the notice has not come
+    outcome: "Recorded | Literal['']" = ""  # empty if the notice has not come
     reason: str = ""
     time: float = 0.0  # when it came
 
@@ -136,3 +138,19 @@ class MarkSeen(Request[Done]):
     link: str = ""
     key: str = ""
     finish: str = ""  # its activity's `unseen`, so that a later one is not marked
+
+
+class GetOffer(Request[Offer]):
+    """Asks for all that a prompt asks, by the prompt's `offer`. The reply has no id if that is gone."""
+
+    offer: str = ""
+
+
+class GiveAnswer(Request[wire.Reply]):
+    """Sends the inbox's answer to its host. The reply comes within the link's own time limit."""
+
+    answer: Answer = Answer()
+
+    @classmethod
+    def read(cls, raw: dict[str, Any]) -> Self:
+        return cls(answer=wire.PassOn.read(raw).answer)

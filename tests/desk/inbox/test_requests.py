@@ -1,0 +1,137 @@
+"""Answering in the real inbox, in tmux, with a real listener and the real hooks. The test plays Claude Code."""
+
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.segment import Segment
+
+from tailbell.core import showing
+from tailbell.core.offers import Offer, Part
+from tailbell.desk.inbox.key_guard import KeyGuard
+from tailbell.desk.inbox.request_form import RequestForm
+from tests.rigs.answering import Asking, RealInbox
+from tests.rigs.waiting import until
+
+MODE = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
+
+
+def counted(*times, guard=None):
+    """Which of the answer keys at these times count, for a request that was drawn at time 0."""
+    guard, found = guard or KeyGuard(), []
+    guard.note_change(0.0)
+    for at, following in zip(times, [*times[1:], float("inf")], strict=True):
+        wait = guard.press(key := object(), at)
+        if wait and at + wait < following and guard.release(key, at + wait):
+            found.append(at)
+    return found
+
+
+def test_only_a_key_that_stands_alone_counts():
+    assert counted(0.6, 1.2, 5.0) == [0.6, 1.2, 5.0]
+    assert counted(0.49) == []
+    assert counted(9.0, 9.15) == []  # doubled
+    assert counted(9.0, *(9.45 + step / 30 for step in range(60))) == []  # held
+    assert counted(*(9 + step * 0.4 for step in range(20))) == []  # typed, however slowly
+
+
+def test_after_work_in_the_inbox_a_key_counts_at_once_but_not_its_double_nor_a_paste():
+    guard = KeyGuard()
+    guard.note_input(1.0, is_for_the_inbox=True)
+    assert counted(2.0, 2.1, guard=guard) == [2.0]
+    guard.note_input(3.0, is_for_the_inbox=True)
+    assert counted(4.0, 4.001, 4.002, guard=guard) == []
+
+
+def test_a_change_under_a_key_takes_it_back():
+    guard, key = KeyGuard(), object()
+    assert guard.press(key, 1.0)
+    guard.note_change(1.01)
+    assert not guard.release(key, 1.5)
+
+
+@given(st.text(), st.integers(20, 50))
+def test_no_character_is_dropped_and_no_line_is_too_wide(text, width):
+    offer = Offer(parts=[Part(label="command", text=f"\n{text}")])
+    lines, _ = RequestForm(offer, "").lines(width)
+    assert max(map(Segment.get_line_length, lines)) <= width
+    shown = "".join("".join(each.text for each in line).replace("│ ", "\n", 1) for line in lines[2:] if line)
+    if not set(text) & set("│┆"):
+        assert shown.replace("┆ ", "") == "\n\n" + "\n".join(map(showing.escaped, text.split("\n")))
+
+
+@pytest.fixture
+def inbox(installed):
+    installed.run("register", "--answer")
+    installed.listen()
+    return RealInbox(installed, size=(80, 24))
+
+
+def bash(command):
+    return {"tool_input": {"command": command}}
+
+
+def is_undecided(*prompts):
+    time.sleep(1)
+    return all(each.hook.poll() is None for each in prompts)
+
+
+@pytest.mark.system
+def test_typing_pasting_and_a_held_key_answer_nothing_and_one_key_answers_one_prompt(installed, inbox):
+    first = Asking(installed, **bash("echo first\x1b[2K\u202e"))
+    inbox.shows(r"echo first\x1b[2K\u202e")
+    second = Asking(installed, **bash("echo second"))
+    inbox.shows("2 waiting")
+    inbox.tmux("set-buffer", "a")
+    for keys in (("send-keys", "-l", "add a dad"), ("paste-buffer", "-p"), ("send-keys", "-N", "40", "a")):
+        time.sleep(0.7)
+        inbox.tmux(*keys)
+    time.sleep(0.7)
+    for key in "and":
+        inbox.press(key)
+        time.sleep(0.1)
+    inbox.press("/")
+    inbox.answer("a", seeing=["keep the filter"])
+    assert is_undecided(first, second)
+
+    inbox.press("Escape")
+    until(lambda: "keep the filter" not in inbox.screen())
+    inbox.answer("a", seeing=["echo first"])
+    assert first.decision() == "allow"
+    inbox.answer("d", seeing=["echo second", ": allow."])
+    assert second.decision() == "deny"
+    inbox.shows(": deny.")
+
+
+@pytest.mark.system
+def test_a_long_request_is_answered_only_after_its_end_and_from_now_on_only_after_its_changes(installed, inbox):
+    content = "\n".join(f"line {number}" for number in range(40)) + "\nthe end"
+    asking = Asking(
+        installed, "Write", tool_input={"file_path": "a", "content": content}, permission_suggestions=[MODE]
+    )
+    inbox.answer("a", seeing=["line 0", "more lines"])
+    inbox.shows("Read to the request's end")
+    until(lambda: "the end" in inbox.screen() or inbox.press("Space") or time.sleep(0.2))
+    inbox.answer("A", seeing=["A from now on"])
+    inbox.shows("Set the permission mode to acceptEdits")
+    assert is_undecided(asking)
+    inbox.answer("A", seeing=["stored in: this session only"])
+    assert asking.output() == {"behavior": "allow", "updatedPermissions": [MODE]}
+
+
+@pytest.mark.system
+def test_a_request_that_is_too_large_cannot_be_allowed_and_an_answered_one_goes(installed, inbox):
+    asking = Asking(installed, **bash("x" * 100_001))
+    inbox.answer("a", seeing=["over 100,000 characters"])
+    inbox.shows("a does not answer this request")
+    asking.session.send("PostToolBatch")
+    until(lambda: "100,000" not in inbox.screen())
+    assert asking.decision() is None
+
+
+@pytest.mark.system
+def test_the_inbox_says_how_to_turn_answering_on(installed):
+    installed.listen()
+    installed.session().ask()
+    RealInbox(installed).shows("tailbell register --answer")

@@ -1,0 +1,125 @@
+"""The real Claude Code, with Python 3.6 hooks behind a real sshd, is answered in real dunst and in the inbox."""
+
+import json
+import re
+import time
+
+import pytest
+
+from tests.rigs import programs, sshd
+from tests.rigs.answering import RealInbox, holders_of, press_button
+from tests.rigs.claude import Claude
+from tests.rigs.claude_api import bash
+from tests.rigs.desktop import Desktop
+from tests.rigs.scripted_model import Step, call
+from tests.rigs.waiting import until
+
+pytestmark = pytest.mark.system
+
+
+def question(text, *labels, several=False):
+    options = [{"label": label, "description": f"About {label}"} for label in labels]
+    return {"question": text, "header": "Choice", "multiSelect": several, "options": options}
+
+
+class Scene:
+    def __init__(self, laptop, host):
+        self.laptop, self.host = laptop, host
+        self.desktop, self.claude = Desktop(laptop), Claude(host)
+        sshd.log_in(laptop)
+        assert "register --answer cluster" in laptop.run("install", "cluster", "--no-trial").stdout
+        assert "cluster: Answering from the desktop is on" in laptop.run("register", "--answer", "cluster").stdout
+        laptop.start(laptop.tailbell, "listen")
+        self.terminal = self.claude.in_terminal()
+
+    def ask(self, *steps):
+        """Has the model take the steps, each of which is to bring a prompt."""
+        self._end = Step(text=f"End of turn {len(self.claude.model.scripts)}.")
+        self.terminal.enter(self.claude.model.script(*steps, self._end))
+
+    def result(self):
+        """Waits for the turn's end, and returns what the model was told of its last calls."""
+        self.terminal.shows(self._end.text)
+        messages = next(each for each in reversed(self.claude.model.requests) if each.get("tools"))["messages"]
+        return next(text for text in map(json.dumps, reversed(messages)) if "tool_result" in text)
+
+    def has(self, name):
+        return (self.claude.project / name).exists()
+
+    def end(self):
+        until(lambda: not self.host.running("answers.waiting_hook"))
+        assert holders_of(self.host, "CANARY") == holders_of(self.laptop, "CANARY") == []
+        assert {each.exe() for each in self.host.running("-I -S")} == {programs.python36()}
+        assert self.host.faults() == []
+        assert not [title for title in self.desktop.titles() if "late" in title or "answer" in title]
+        history = json.loads(self.laptop.run("history", "--json").stdout)
+        return [each["reason"].removeprefix("you chose ") for each in history if each["outcome"] == "answered"]
+
+
+@pytest.fixture
+def scene(laptop, host, cluster):
+    return Scene(laptop, host)
+
+
+def test_by_the_buttons_of_a_banner(scene):
+    scene.ask(bash("touch CANARY-1"))
+    press_button(scene.desktop, "Deny")
+    assert "denied this from their desktop" in scene.result()
+    assert not scene.has("CANARY-1")
+
+    scene.ask(bash("touch CANARY-2"))
+    press_button(scene.desktop, "Allow")
+    scene.result()
+    assert scene.has("CANARY-2")
+
+    scene.ask(call("AskUserQuestion", questions=[question("Which CANARY?", "Red", "Blue")]))
+    press_button(scene.desktop, "Blue")
+    assert r"\"Which CANARY?\"=\"Blue\"" in scene.result()
+
+    scene.ask(bash("touch CANARY-3"))
+    until(lambda: "Allow" in scene.desktop.labels())
+    scene.terminal.shows("Do you want to")
+    time.sleep(1)  # a dialog ignores keys at first
+    scene.terminal.press("Enter")
+    scene.result()
+    assert scene.has("CANARY-3")
+    until(lambda: scene.desktop.displayed() == 0)
+    assert scene.end() == ["deny, in a banner", "allow, in a banner", "option 2, in a banner"]
+
+
+def test_by_the_keys_of_the_inbox(scene):
+    inbox, notes = RealInbox(scene.laptop), scene.claude.project / "notes.txt"
+    notes.write_text("one\nCANARY\n")
+    edit = call("Edit", file_path=str(notes), old_string="one\nCANARY", new_string="one\ntwo")
+    scene.ask(call("Read", file_path=str(notes)), edit)
+    inbox.answer("a", seeing=["Edit on ", "(cluster)", str(notes), "-CANARY", "+two"])
+    scene.result()
+    assert notes.read_text() == "one\ntwo\n"
+
+    scene.ask(bash("touch CANARY-1", timeout=9000))
+    inbox.answer("d", seeing=["touch CANARY-1", "timeout: 9000"])
+    assert "denied this from their desktop" in scene.result()
+
+    questions = [question("Which CANARY?", "Red", "Blue"), question("Which days?", "Mon", "Tue", "Wed", several=True)]
+    scene.ask(call("AskUserQuestion", questions=questions))
+    inbox.answer("2", seeing=["Which CANARY?", "About Wed"])
+    inbox.answer("1", seeing=["[x] Blue"])
+    inbox.answer("3", seeing=["[x] Mon"])
+    inbox.answer("a", seeing=["[x] Wed"])
+    assert r"\"Which CANARY?\"=\"Blue\", \"Which days?\"=\"Mon, Wed\"" in scene.result()
+
+    scene.ask(bash("sh -c 'touch twice'"), bash("sh -c 'touch twice'"))
+    inbox.answer("A", seeing=["touch twice"])
+    inbox.answer("A", seeing=["Add the allow rule Bash(", "settings.local.json"])
+    scene.result()  # with no second prompt
+    assert "touch twice" in (scene.claude.project / ".claude/settings.local.json").read_text()
+
+    scene.ask(call("EnterPlanMode"), writing := Step(held=True), call("ExitPlanMode"))
+    until(writing.asked.is_set, 60)
+    plan_file = re.search(r"/[\w/.-]+/plans/[\w-]+\.md", json.dumps(scene.claude.model.requests[-1]))[0]
+    writing.calls = [("Write", {"file_path": plan_file, "content": "1. Feed the CANARY.\n2. Rest."})]
+    writing.release()
+    inbox.answer("a", seeing=["1. Feed the CANARY.", "2. Rest."])
+    assert "approved" in scene.result()
+    given = ["allow", "deny", "option 2, then option 1+3", "allow from now on", "allow"]
+    assert scene.end() == [f"{each}, in the inbox" for each in given]
