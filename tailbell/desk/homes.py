@@ -56,7 +56,9 @@ class Homes:
 
     def _identify(self, newcomer: Claimant) -> str:
         given, followed = "home " + plain(newcomer.hello.home, 100), dict(self._followed)
-        namesakes = {name for name in [*self._last_homes.values(), *followed] if f"{name} ".startswith(f"{given} ")}
+        marks = _load_marks()
+        known = {*self._last_homes.values(), *followed, *marks}
+        namesakes = {name for name in known if f"{name} ".startswith(f"{given} ")}
         unasked = namesakes - followed.keys()
         for name in namesakes & followed.keys():
             follower = followed[name]
@@ -69,9 +71,8 @@ class Homes:
         # Where nobody can look for the newcomer's mark: the home that it led to before, or whose latest mark it has.
         if (last_home := self._last_homes.get(newcomer.link, "")) in unasked:
             return last_home
-        marks, found = _load_marks(), newcomer.hello.marks.split()
         for name in unasked:
-            if marks.get(name) in found:
+            if marks.get(name) in newcomer.hello.marks.split():
                 return name
         return f"{given} {home.new_id()}" if given in namesakes else given
 
@@ -84,7 +85,9 @@ def _load_marks() -> dict[str, str]:
 
 
 def _save_mark(name: str, mark: str) -> None:
-    """Without it, a new link to a home whose other links are down is taken for a new home. Nothing worse."""
+    """Keeps a home's latest mark. If that fails, a new link to it is a new home while its other links are down."""
+    if not mark:
+        return
     with contextlib.suppress(TailbellError, OSError):
         paths.make_state_folder()
         versioned_json.save(_MARKS, _load_marks() | {name: plain(mark, 40)})

@@ -56,6 +56,7 @@ def test_with_the_first_link_down_a_clone_is_a_new_home_and_another_node_is_not(
     clone = clone_of(host_side, scratch, laptop, new_machine)
     Sshd(scratch / "third", host_side).introduce(laptop, "login2")
     master, listener = log_in(laptop), laptop.listen("cluster")
+    listener.ready("cluster")
     session = host_side.session("waits").ask()
     show = listener.shown(project="waits")
     listener.stop()

@@ -16,6 +16,7 @@ from tailbell.core.notices import DeskState
 from tailbell.core.outlet import Outlet
 from tailbell.core.settings import Settings
 from tailbell.desk import paths
+from tailbell.desk.homes import Claimant, Homes
 from tailbell.desk.listener.loop import Listener
 from tailbell.desk.listener.store import Store
 from tailbell.desk.remote import requests
@@ -246,3 +247,12 @@ def test_a_prompt_rings_is_clicked_and_is_withdrawn_over_a_link_that_is_cut_mean
     pair.until(lambda: screen.standing == {stays, new})
     assert sorted(screen.rung) == ["answered", "new", "stays"]
     pair.follower.close()
+
+
+def test_a_home_is_known_by_its_mark_even_if_the_listener_was_ended_before_it_stored_anything():
+    def claim(link, **hello):
+        return Homes({}).claim(Claimant(link, wire.Hello(home="disk", **hello), request=None))[0]
+
+    original = claim("original", mark="first", marks="first")
+    assert claim("clone", mark="second", marks="second") != original
+    assert claim("node", mark="third", marks="first third") == original

@@ -24,7 +24,7 @@ def commands(program: str) -> dict[int, list[str]]:
     """The user's running commands of that program, by pid."""
     if sys.platform == "win32":
         return {}
-    import psutil  # only a click or a new master needs it
+    import psutil  # most listeners never get here, and commands start quicker without it
 
     found = {}
     for process in psutil.process_iter():
