@@ -26,7 +26,7 @@ class FrontEnds:
         for key, session in placeless.items():
             if (key, session.since) in before:
                 self._found[key, session.since] = before[key, session.since]
-            elif session.host == here:
+            elif session.host == here and session.folder:  # without one, every terminal would fit
                 if session.agent not in terminals:
                     terminals[session.agent] = _terminals_of(session.agent)
                 fitting = {

@@ -45,7 +45,7 @@ def selected(monkeypatch):
 
 def record(type_, session="heron", **fields):
     event = Event(type=type_, id=home.new_id(), agent="claude", session=session, host=bare_os.hostname(), **fields)
-    writer.append(event.but(time=time.time(), project=session))
+    writer.append(event.but(time=time.time(), project=session, place={"TERM": "xterm"}))
     return event.id
 
 
