@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...channels.ntfy.topics import Topic
 
-_COME_SECONDS = 3.0
+COME_SECONDS = 3.0
 _HOOK_CLEARS_SECONDS = 2.0
 
 
@@ -24,7 +24,7 @@ def topic(settings: Settings, suffix: str = "", anonymous: bool = False) -> "Top
 
 def have_rung(prompt: Event, settings: Settings) -> bool:
     """Whether the waiting hook has rung the phone for this prompt. Waits a moment if it is about to."""
-    return policy.covers(prompt, settings) and within(_COME_SECONDS, lambda: bare_os.exists(markers.buttons(prompt)))
+    return policy.covers(prompt, settings) and within(COME_SECONDS, lambda: bare_os.exists(markers.buttons(prompt)))
 
 
 def clear(prompt: Event) -> None:

@@ -1,12 +1,13 @@
 """Puts Allow and Deny buttons on the phone, and takes an answer only for one of their two secrets, in time."""
 
 import hmac
+import os
 import secrets
 import threading
 import time
 
 from ... import channels
-from ...common import bare_os
+from ...common import bare_os, home
 from ...core import events, offers
 from ...core.delivery import Candidate
 from ...core.errors import TailbellError
@@ -14,6 +15,7 @@ from ...core.events import Event
 from ...core.notices import Notice
 from ...core.offers import Answer
 from ...core.settings import Settings
+from ..lease import Lease, tie_to_process
 from ..link import presence
 from ..recording import markers
 from ..recording.detach import detach
@@ -34,6 +36,8 @@ class Phone(Way):
         self._prompt, self._settings = prompt, settings
         self._push: "_Push | None" = None
         self._held_until = 0.0
+        self._turn: "str | None" = None  # the file of its lease
+        self._queued_at = float("inf")
 
     def answer(self) -> "Answer | None":
         self.is_over = not 0 <= time.time() - self._prompt.asked_at < self._settings.approve_ttl
@@ -44,13 +48,31 @@ class Phone(Way):
         notice = self._prompt.notice()
         if notice and time.monotonic() >= self._held_until:
             self._held_until = time.monotonic() + _ASK_AGAIN_SECONDS
-            if self._may_ring(notice):
-                self._push = _Push(notice, self._prompt.event, self._settings)
+            if self._may_ring(notice) and self._take_turn():
+                self._push = _Push(notice.but(silent=self._has_rung()), self._prompt.event, self._settings)
         return None
 
     def close(self) -> None:
         if self._push:
             self._push.close()
+        if self._turn:
+            bare_os.remove(self._turn)
+
+    def _take_turn(self) -> bool:
+        """Returns whether no other request is on the phone. On an iPhone, new buttons end those of older banners."""
+        if self._settings.ntfy_clear:
+            return True  # no iPhone subscribes
+        self._turn = Lease("phone-buttons", self._settings.approve_ttl).take()
+        if self._turn:
+            tie_to_process(self._turn, os.getpid())
+        else:
+            self._queued_at = min(self._queued_at, time.monotonic())
+        return bool(self._turn)
+
+    def _has_rung(self) -> bool:
+        """Returns whether the ordinary push has surely rung the phone while this one waited for its turn."""
+        is_pushed = "ntfy" in self._settings.channels and events.PERMISSION in self._settings.phone_kinds
+        return is_pushed and time.monotonic() - self._queued_at > 2 * buttons.COME_SECONDS
 
     def _may_ring(self, notice: Notice) -> bool:
         """Asks only what holds a push back: TAILBELL_APPROVE_TOOLS, not the kinds, says which prompts get buttons."""
@@ -96,7 +118,7 @@ class _Push:
             self._outcome = error
 
     def _publish(self, reply_url: str) -> None:
-        from ...channels.ntfy import EMOJI, URGENT
+        from ...channels.ntfy import EMOJI, SILENT, URGENT
 
         banner = channels.banner_for("ntfy", self._settings, self._notice)
         request = {"action": "http", "url": reply_url, "method": "POST", "clear": True}
@@ -108,9 +130,9 @@ class _Push:
             buttons.topic(self._settings).publish(
                 title=banner.title,
                 message=f"{self._prompt.tool} · {banner.body}",
-                priority=URGENT,
+                priority=SILENT if self._notice.silent else URGENT,
                 tags=[EMOJI[events.PERMISSION]],
                 sequence_id=self._prompt.id,
                 actions=actions,
             )
-            markers.put(markers.buttons(self._prompt))
+            home.write(markers.buttons(self._prompt), banner.title.encode("utf-8", "replace"))

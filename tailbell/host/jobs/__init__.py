@@ -1,7 +1,7 @@
 """The user's own commands and Slurm jobs, followed from their start to their end.
 
 Slurm is asked by `open_jobs`, once a minute. A follower has that done through `poller`, and
-`job_watch` does while there is no link. They take turns, by a `lease`.
+`job_watch` does while there is no link. They take turns, by a lease.
 """
 
 from ...common import home

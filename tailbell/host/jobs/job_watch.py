@@ -9,9 +9,9 @@ import time
 
 from ...common import bare_os, fault_log, home
 from ...core.errors import TailbellError
+from ..lease import Lease, tie_to_process
 from ..recording import markers
 from . import FIRST_LOOK_SECONDS, INTERVAL_SECONDS, LOOK_DEADLINE_SECONDS, cluster_of, file_names, key_of
-from .lease import Lease, tie_to_process
 
 _LONGEST_SECONDS = 7 * 24 * 3600  # after its start, or after the latest submission
 _HEARTBEAT_SECONDS = 5.0

@@ -11,9 +11,9 @@ from ...core.errors import TailbellError
 from ...core.events import Event
 from ...core.records import from_json, to_json
 from ...core.wording import SLURM
+from ..lease import Lease
 from ..workers import start
 from . import FOLDER, INTERVAL_SECONDS, cluster_of, file_names, key_of, scripts
-from .lease import Lease
 from .slurm import NoAccountingError, Site, Task
 
 TYPE_CHECKING = False

@@ -84,7 +84,7 @@ def errands_prefix(session: Origin) -> str:
 
 
 def buttons(prompt: Event) -> str:
-    """Exists while the prompt's buttons are on the phone."""
+    """Exists while the prompt's buttons are on the phone, and holds their push's title."""
     return f"{_WAITING}/buttons.{home.file_name(prompt.id)}"
 
 

@@ -11,7 +11,7 @@ from tests.rigs.answering import Asking, permission_commands
 from tests.rigs.claude import NEWEST, OLDEST
 from tests.rigs.couriers import Link
 from tests.rigs.machine import HEADLESS
-from tests.rigs.ntfy import ClaudeBesideNtfy, Ntfy, Phone
+from tests.rigs.ntfy import ClaudeBesideNtfy, IPhone, Ntfy, Phone
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system
@@ -119,6 +119,25 @@ def test_no_answer_counts_but_this_requests_own(laptop, server, phone):
     phone.press(push, "Deny")
     phone.press(push, "Allow")
     assert asking.decision() == "deny"
+
+
+def test_by_default_an_iphone_has_one_request_at_a_time_and_is_told_when_its_buttons_are_over(laptop, server):
+    phone = IPhone(server, register(laptop, server, ntfy_clear="", channels="ntfy", ntfy_topic=NOTICES).topic)
+    notices, first = IPhone(server, NOTICES), Asking(laptop, session=laptop.session("first"))
+    older = phone.got("Allow")
+    second = Asking(laptop, session=laptop.session("second"))
+    until(lambda: notices.rings == ["second: needs your permission"], 40, lambda: notices.pushes)
+    time.sleep(6)  # so that the second request knows of that ring
+    phone.press_on_banner(older, "Deny")
+    assert first.decision() == "deny"
+    phone.press_on_banner(phone.got("Allow", 2), "Allow")
+    assert second.decision() == "allow"
+
+    phone.got("no longer work", 2)
+    over = {("These buttons no longer work", f"{name}: needs your permission") for name in ("first", "second")}
+    assert over < set(phone.rows)
+    assert all(title and message for title, message in phone.rows)
+    assert phone.rings == ["tailbell", "first: needs your permission"]
 
 
 def test_silence_gives_no_decision_and_a_late_press_approves_nothing_later(laptop, phone):

@@ -45,7 +45,7 @@ def _is_starting_a_look(process, watches):
 
 
 def leases(machine, name):
-    return list(machine.home.glob(f".tailbell/journal/job-leases-v1/{name}@*"))
+    return list(machine.home.glob(f".tailbell/journal/leases-v1/{name}@*"))
 
 
 def age(lease, seconds):
@@ -159,7 +159,8 @@ def test_a_node_of_another_cluster_leaves_the_watch_to_ours(laptop, slurm):
 
 _A_DAY_PER_SLEEP = """
 import pathlib, shutil, sys, types
-from tailbell.host.jobs import FOLDER, job_watch, lease
+from tailbell.host import lease
+from tailbell.host.jobs import FOLDER, job_watch
 days = []
 def sleep(_):
     days.append(1)

@@ -8,12 +8,12 @@ import contextlib
 import os
 import time
 
-from ...common import bare_os, home
-from ...core.events import Event
-from ...core.records import from_json, to_json
-from .. import identity
+from ..common import bare_os, home
+from ..core.events import Event
+from ..core.records import from_json, to_json
+from . import identity
 
-_FOLDER = home.JOURNAL + "/job-leases-v1"  # the format's version
+_FOLDER = home.JOURNAL + "/leases-v1"  # the format's version
 _COARSEST_TIMESTAMP_SECONDS = 1.0
 
 
