@@ -122,6 +122,11 @@ class Policy:
         delay = 0.0 if candidate.is_cleared else self._delay()
         return max(0.0, delay - abs(now - candidate.stood_from))
 
+    def seconds_to_reminder(self, times_rung: int) -> "float | None":
+        """How long after its last ring a prompt rings again, if at all. On a phone, twice as long each time."""
+        seconds = self._settings.remind
+        return (seconds * 2 ** (times_rung - 1) if self._audience == THIRD_PARTY else seconds) or None
+
     @staticmethod
     def seen_in_its_window(candidate: Candidate) -> Verdict:
         """The verdict for the screen while the person looks at the session. A prompt rings once they look away."""

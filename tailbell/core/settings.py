@@ -131,6 +131,7 @@ class Settings:
     min_seconds = _setting(duration, "60", "The shortest turn whose end rings")
     max_age = _setting(duration, "300", "After a gap, older finishes and errors become one summary")
     kinds = _setting(_kinds, "all", "What rings on the desktop and terminal: " + ", ".join(events.KINDS))
+    remind = _setting(_duration_or_off, "off", "A prompt that still waits after this long rings again")
     preview = _setting(_flag, "0", "Show the question or command on the desktop and terminal")
     slow_command_seconds = _setting(_duration_or_off, "off", "A quiet notice when a shell command this slow ends")
     background_agents = _setting(_flag, "0", "A quiet notice when one background agent ends")

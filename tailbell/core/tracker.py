@@ -17,10 +17,13 @@ class Tracker:
         self._count = 0
         self._withheld: "list[Notice]" = []
 
-    def feed(self, event: Event, seen_at: float) -> None:
-        """Takes one event. Waits run from `seen_at`, which is by the reader's clock, so the writer's may be off."""
+    def feed(self, event: Event, seen_at: float) -> "Notice | None":
+        """Takes one event, and returns any notice that it withheld.
+
+        Waits run from `seen_at`, which is by the reader's clock, so the writer's may be off.
+        """
         if event.type == DELIVERED:
-            return
+            return None
         session = self.session_of(event)
         if session is None:
             if self._count >= 2 * MAX_SESSIONS:
@@ -31,6 +34,7 @@ class Tracker:
         if withheld:
             self._withheld.append(withheld)
             del self._withheld[:-MAX_WITHHELD]
+        return withheld
 
     def session_of(self, event: Event) -> "Session | None":
         for session in reversed(self._conversations.get((event.agent, event.session), ())):

@@ -236,3 +236,16 @@ def test_all_three_over_https_on_python_36(host_side, start):
     assert ["certificate is not trusted" in fault for fault in host_side.faults()] == [True] * 3
     tell(host_side, "✅ 雨燕", env={"SSL_CERT_FILE": str(certificate)})
     assert [each.received().partition("\n")[0] for each in services] == ["heron: ✅ 雨燕"] * 3
+
+
+@pytest.mark.system
+def test_a_reminder_is_pushed_until_the_prompt_is_answered_and_names_no_branch(installed, start):
+    service = start(Slack)
+    installed.configure(remind=1, **service.settings)
+    installed.write("heron/.git/HEAD", "ref: refs/heads/CANARY\n")
+    session = installed.session().prompt().ask()
+    until(lambda: len(service.messages) >= 3)
+    session.answer()
+    all_done(installed)
+    assert {message.partition("\n")[0] for message in service.messages} == {"heron: needs your permission"}
+    assert service.requests[2].at - service.requests[1].at >= 2

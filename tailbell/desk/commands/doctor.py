@@ -18,6 +18,7 @@ from ...host.commands import doctor as host_doctor
 from ...host.doctor import findings
 from ...host.doctor import trial as host_trial
 from ...host.doctor.findings import Finding, broken, note, ok
+from ...host.setup import scopes
 from .. import paths
 from ..focus.attention import Attention
 from ..listener import apprise_services, database, trial
@@ -27,7 +28,7 @@ from ..login import service
 from ..remote import deploy, hosts, reach
 from ..remote.hosts import Host
 from ..remote.route import NoSessionError
-from ..remote.ssh import routes
+from ..remote.ssh import routes, sharing
 from ..screen import checkup
 from ..transport import DOWN, LOCAL, SHARED
 
@@ -101,6 +102,8 @@ def _check_host(alias: str, host: Host, settings: Settings, link: LinkRow | None
     if link and link.state == SHARED:
         yield _check_link("link", link)
         return
+    if not host.via and sharing.is_missing(settings, alias):
+        yield note("sharing", sharing.GAINS, sharing.fix(alias))
     if not (host.via or routes.CAN_SHARE):
         yield note("ssh", "cannot be checked from here without a login", f"ssh {alias} .local/bin/tailbell doctor")
         return
@@ -123,6 +126,10 @@ def _check_host(alias: str, host: Host, settings: Settings, link: LinkRow | None
         yield broken("doctor", " ".join(result.lines[-3:]), f"tailbell install {alias}")
         return
     yield from (Finding.read(each) for each in checks if isinstance(each, dict))
+    set_there = answer.get("settings")
+    for name in scopes.for_agents(settings):
+        if isinstance(set_there, list) and name not in set_there:
+            yield note("config", scopes.unread_for_host(name, alias), scopes.fix_for_host(settings, name, alias))
     test_id, test_age = answer.get("test_id"), answer.get("test_age")
     if isinstance(test_id, str) and isinstance(test_age, float):
         # By its age, since the two clocks differ.

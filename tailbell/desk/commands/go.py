@@ -16,7 +16,8 @@ def run(arguments: argparse.Namespace) -> int:
     wanted, state = " ".join(arguments.session), client.state()
     if state.listener != "running" and not state.sessions:
         return _go_without_listener(wanted)
-    rows = [row for row in state.sessions if wanted or not row.is_stale]
+    within_reach = [row for row in state.sessions if not row.is_stale and sessions.needs_person(row.activity)]
+    rows = state.sessions if wanted else within_reach or state.sessions
     row = rows[sessions.pick(sessions.named_apart([each.activity for each in rows]), wanted)]
     # A hotkey or a menu gives it no terminal to explain itself in.
     request = Go(link=row.link, key=row.key, explains_on_screen=not (sys.stderr and sys.stderr.isatty()))

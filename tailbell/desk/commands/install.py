@@ -33,7 +33,7 @@ from ..login import service
 from ..remote import deploy, hosts, reach, via
 from ..remote.hosts import Host
 from ..remote.route import NoSessionError, Route
-from ..remote.ssh import routes
+from ..remote.ssh import routes, sharing
 from ..screen import checkup
 
 _ANSWERING = "To allow or deny from a banner or the inbox, run: tailbell register --answer"
@@ -115,6 +115,8 @@ def _install_on(name: str, arguments: argparse.Namespace, settings: Settings) ->
     except TailbellError as error:
         print(f"tailbell: {name}: {error}", file=sys.stderr)
         return False
+    if result.succeeded and not host.via and sharing.is_missing(settings, name):
+        print(f"{name}: Note: {sharing.GAINS}. To have that, {sharing.fix(name)}")
     if result.succeeded and is_new and not arguments.dry_run:
         print(f"{_ANSWERING} {name}")
     if result.succeeded and not (arguments.dry_run or (can_be_followed and lock.is_listening())):

@@ -80,5 +80,5 @@ def _outermost(place: "Place") -> "tuple[Place, bool]":
 
 
 def _raise_terminal(place: "Place", system: WindowSystem) -> bool:
-    tabs.select(place)
-    return system.activate(place)
+    is_selected = tabs.select(place)
+    return system.activate(place) or is_selected

@@ -84,18 +84,20 @@ def is_in_front(place: "Place", front: Front) -> bool:
     return bool(device) and (output("osascript", "-e", _FRONT_DEVICE[name]) or "").strip() == device
 
 
-def select(place: "Place") -> None:
-    name = emulators.name(place)
+def select(place: "Place") -> bool:
+    """Brings a place's tab or split to the front of its terminal. Returns whether the terminal said that it did."""
+    name, answer = emulators.name(place), None
     if name == "iterm" and re.fullmatch(r"w\d+t\d+p\d+:[0-9A-F-]{36}", session := place.get("ITERM_SESSION_ID", "")):
-        output("open", f"iterm2:reveal?sessionid={session}")  # needs no permission
+        answer = output("open", f"iterm2:reveal?sessionid={session}")  # needs no permission
     elif name in _SELECT_DEVICE and (device := emulators.device(place)):
-        output("osascript", "-e", _SELECT_DEVICE[name], device, seconds=30)  # the first time, macOS asks the person
+        answer = output("osascript", "-e", _SELECT_DEVICE[name], device, seconds=30)  # at first, macOS asks the person
     elif name == "ghostty" and (device := emulators.device(place)):
         ghostty.select(device)
     elif name == "kitty" and (window := number(place.get("KITTY_WINDOW_ID"))):
-        _kitty(place, "focus-window", "--match", f"id:{window}")
+        answer = _kitty(place, "focus-window", "--match", f"id:{window}")
     elif name == "wezterm" and re.fullmatch(r"[0-9]+", pane := place.get("WEZTERM_PANE", "")):
-        _wezterm(place, "activate-pane", "--pane-id", pane)
+        answer = _wezterm(place, "activate-pane", "--pane-id", pane)
+    return answer is not None
 
 
 def _kitty(place: "Place", *arguments: str) -> str | None:

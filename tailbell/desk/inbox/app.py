@@ -1,13 +1,16 @@
 """The inbox's screen, and what its keys do. It learns everything from the listener, and acts only through it."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
 from textual import events, on
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import HorizontalGroup, VerticalGroup
 from textual.message import Message
 from textual.timer import Timer
 from textual.widgets import Input, Static
@@ -27,6 +30,7 @@ from .request_pane import is_input
 from .session_list import SessionList
 
 _REMARK_SECONDS = 20.0
+_RETRY_SECONDS = 2.0
 _MAX_REMARK = 2000
 
 
@@ -68,14 +72,15 @@ class Inbox(App[None], inherit_bindings=False):
         self._counts, self._links, self._keys = Static(id="counts"), Static(id="links"), Static(id="keys")
         self._remark, self._filter = (
             Static(id="remark"),
-            Input(id="filter", placeholder="Filter", select_on_focus=False),
+            Input(id="filter", select_on_focus=False),
         )
-        self._remark.display = self._filter.display = self._filter.cursor_blink = False
+        self._filter_line = HorizontalGroup(Static("Filter", id="label"), self._filter)
+        self._remark.display = self._filter_line.display = self._filter.cursor_blink = False
         self._remark_timer: Timer | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self._counts, self.sessions, self.detail, self._answering.pane)
-        yield from (self._remark, self._links, self._filter, self._keys)
+        yield VerticalGroup(self._remark, self._links, self._filter_line, self._keys, id="foot")
 
     def on_mount(self) -> None:
         self._show(self._state)
@@ -140,7 +145,8 @@ class Inbox(App[None], inherit_bindings=False):
     def action_go(self) -> None:
         if row := self.sessions.current:
             self.say("")
-            self.ask(Go(link=row.link, key=row.key), row.link, lambda arrival: self.say(arrival.remark), GO_SECONDS)
+            request, went = Go(link=row.link, key=row.key), f"Went to {row.activity.name}."
+            self.ask(request, row.link, lambda arrival: self.say(arrival.remark or went), GO_SECONDS)
 
     def action_mark_seen(self) -> None:
         self._mark_seen([self.sessions.current] if self.sessions.current else [])
@@ -149,12 +155,12 @@ class Inbox(App[None], inherit_bindings=False):
         self._mark_seen(self.sessions.rows)
 
     def action_filter(self) -> None:
-        self._filter.display = True
+        self._filter_line.display = True
         self.screen.set_focus(self._filter)
 
     @on(Input.Submitted)
     def action_keep_filter(self) -> None:
-        self._filter.display = bool(self._filter.value)
+        self._filter_line.display = bool(self._filter.value)
         self.screen.set_focus(self.sessions)
 
     def action_clear(self) -> None:
@@ -204,8 +210,13 @@ class Inbox(App[None], inherit_bindings=False):
         _update(self._keys, bars.keys(self.offered_keys()))
 
     def _follow_listener(self) -> None:
-        for state in client.subscribe():
-            self.post_message(_News(lambda state=state: self._show(state)))  # type: ignore[misc]
+        while True:
+            try:
+                for state in client.subscribe():
+                    self.post_message(_News(partial(self._show, state)))
+            except (TailbellError, OSError) as error:  # as when the listener has been upgraded
+                self.post_message(_News(partial(self._show, State(listener="blocked", troubles=[str(error)]))))
+                time.sleep(_RETRY_SECONDS)
 
     def _show(self, state: State) -> None:
         self._state = state
@@ -213,7 +224,7 @@ class Inbox(App[None], inherit_bindings=False):
         rows = [row.but(activity=activity) for row, activity in zip(state.sessions, named, strict=True)]
         rows.sort(key=lambda row: (row.is_stale, sessions.urgency(row.activity)))
         words = self._filter.value.casefold().split()
-        listed = [row for row in rows if not words or all(map(_searched(row).__contains__, words))]
+        listed = [row for row in rows if not words or _fits(row, words)]
         nothing = "No session fits the filter." if rows else "No sessions. One appears here when you prompt an agent."
         self.sessions.show(listed, nothing if state.listener == "running" else "")
         _update(self._counts, bars.counts(rows, state))
@@ -235,7 +246,9 @@ def _update(line: Static, text: Text) -> None:
     line.display = bool(text)
 
 
-def _searched(row: SessionRow) -> str:
+def _fits(row: SessionRow, words: list[str]) -> bool:
+    """Whether each word is in its name, or begins another of its words. So "ki" finds a kite, and not all "working"."""
     session = row.activity
-    about = (session.name, session.project, session.label, tag(session.session), row.link)
-    return " ".join([*about, phrases.state(session), phrases.what(session), phrases.where(session)]).casefold()
+    about = (session.project, session.label, tag(session.session), row.link, phrases.state(session))
+    text = " ".join(["", *about, phrases.what(session), phrases.where(session)]).casefold()
+    return all(word in session.name.casefold() or f" {word}" in text for word in words)

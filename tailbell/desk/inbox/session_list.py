@@ -14,6 +14,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from ...core import notices
+from ...core.notices import Activity
 from ...core.wording import plain
 from ...host.board import phrases, sessions
 from ..listener.control.messages import SessionRow
@@ -165,7 +166,7 @@ def _line(row: SessionRow, widths: _Widths, has_cursor: bool) -> list[Segment]:
     name = rest + styles.STRONG if standing not in ("working", "resting") else rest
     gap, others = (
         " " * _GAP,
-        ((phrases.what(session), widths.what), (_agent(row), widths.agent), (phrases.where(session), widths.where)),
+        ((_what(session), widths.what), (_agent(row), widths.agent), (phrases.where(session), widths.where)),
     )
     return [
         Segment(_fit(f" {_state(row)}", widths.state), styles.OF_STANDING[standing]),
@@ -186,6 +187,13 @@ def _waits(row: SessionRow) -> bool:
 def _state(row: SessionRow) -> str:
     """With a question mark while its link is down."""
     return phrases.state(row.activity)[:_STATE_WIDTH] + "?" * row.is_stale
+
+
+def _what(session: Activity) -> str:
+    """Gives a preview the room, where there is one."""
+    if session.state == notices.WAITING and session.preview:
+        return plain(": ".join(filter(None, [session.tool, session.preview])))
+    return phrases.what(session)
 
 
 def _agent(row: SessionRow) -> str:

@@ -55,7 +55,7 @@ class Listener:
         self._links = Links(store, is_main=not only_link)
         self.desk.last_homes.update(self._links.homes)
         self._router = Router(store, on_crash=self._crash)
-        self._visits = Visits(self._attention, self._explain)
+        self._visits = Visits(self._attention, self._show_directions)
         self._wording = Wording(settings, locale.language(settings))
         self.answering = Answering(self._links, store, self._wording, self.call_soon, self._ring_on_screen)
         self._on_ready: Callable[[str], None] = lambda _: None
@@ -175,9 +175,9 @@ class Listener:
             else:
                 call.reply(self._state)
 
-    def _explain(self, directions: Notice) -> None:
-        """Shows the way to a session that is out of reach, in place of the last such banner. From any thread."""
-        self._ring_on_screen(Feed(DIRECTIONS, DIRECTIONS, Snapshot({directions.id: directions}, {}, time.time())))
+    def _show_directions(self, notices: dict[str, Notice]) -> None:
+        feed = Feed(DIRECTIONS, DIRECTIONS, Snapshot(notices, {}, time.time()))
+        self._router.for_one(SCREEN, lambda ringer: ringer.update(feed))
 
     def _route(self, feed: Feed) -> None:
         homes = self._links.homes
@@ -242,8 +242,7 @@ class Listener:
         self._look_around()
         self._store.save()
         self._mark_stale()
-        if self._person.present:
-            self._visits.note_what_is_looked_at(self._links.feeds.values())
+        self._visits.tick(self._links.feeds.values(), self._person.present)
         if self._only_link:
             return
         for name in self._links.abandoned():

@@ -66,6 +66,15 @@ class _Arrival(Candidate):
         self.rested_from = self.rest_until = 0.0
 
 
+@dataclass
+class _Reminder:
+    """A prompt that has rung, and may ring again."""
+
+    feed: Feed
+    rang_at: float
+    times_rung: int = 1
+
+
 class Ringer:
     """Rings and withdraws at one outlet. It belongs to one thread, which waits while the outlet works."""
 
@@ -76,6 +85,7 @@ class Ringer:
         self._doubted: set[str] = set()  # homes whose next feed is taken as a catch-up
         self._stale: set[str] = set()  # homes whose prompts are marked as perhaps no longer true
         self._arrivals: dict[str, _Arrival] = {}
+        self._reminders: dict[str, _Reminder] = {}
         self._recent: dict[str, float] = {}  # when each of the latest was shown, but for prompts
         self._sent_at: deque[float] = deque(maxlen=SENDS_REMEMBERED)
         self._burst: set[str] | None = None  # while one is gathered: those that were shown just before it
@@ -83,7 +93,7 @@ class Ringer:
     @property
     def is_waiting(self) -> bool:
         """Whether `tick` has anything to look at."""
-        return bool(self._arrivals)
+        return bool(self._arrivals or (self._reminders and self._route.policy.seconds_to_reminder(1)))
 
     def update(self, feed: Feed, first_start: bool = False) -> None:
         notices, now = feed.snapshot.notices, self._clock()
@@ -99,6 +109,7 @@ class Ringer:
         self._ring_what_may(now)
 
     def tick(self) -> None:
+        self._remind(self._clock())
         self._ring_what_may(self._clock())
 
     def drop_held(self, source: str | None = None) -> None:
@@ -126,6 +137,7 @@ class Ringer:
         own = [entry for entry in self._standing.values() if everything or entry.home in self._listed]
         ids = {each for entry in own for each in (entry.id, entry.summary)}
         shown = [entry for entry in self._standing.values() if entry.handle and entry.id in ids]
+        self._reminders.clear()
         for entry in shown:
             self._take_down(entry)
         for arrival in list(self._arrivals.values()):
@@ -156,6 +168,8 @@ class Ringer:
             self._record(known._replace(outcome=HELD, handle=""))
             arrival.notice = notice.but(silent=True)
         elif known and not (known.standing and known.outcome == HELD):
+            if known.handle and notice.kind in events.PROMPT_KINDS:
+                self._reminders.setdefault(notice.id, _Reminder(feed, now))  # an earlier listener rang it
             self._redraw(notice, feed.home)
             return
         self._arrivals[notice.id] = arrival
@@ -173,6 +187,22 @@ class Ringer:
             handle = self._outlet.redraw(entry.handle, banner) if entry.words else entry.handle
             self._note_change(notice.id, banner)
             self._record(entry._replace(kind=notice.kind, title=banner.title, handle=handle, words=words))
+
+    def _remind(self, now: float) -> None:
+        """Rings again, in place of its banner, each prompt whose time has come and against which nothing speaks."""
+        route = self._route
+        for notice_id, reminder in list(self._reminders.items()):
+            source, seconds = reminder.feed.home, route.policy.seconds_to_reminder(reminder.times_rung)
+            notice, entry = self._listed.get(source, {}).get(notice_id), self._standing.get(notice_id)
+            if not (seconds and notice and entry) or now - reminder.rang_at < seconds:
+                continue
+            if source in self._doubted or notice_id in self._arrivals:
+                continue
+            again = _Arrival(notice, reminder.feed, now, now - entry.time)
+            if not (route.policy.judge(again, route.person(), now) or route.objection(again, reminder.feed)):
+                self._record(self._take_down(entry)._replace(outcome=HELD))
+                self._arrivals[notice_id] = again
+                reminder.times_rung += 1
 
     def _ring_what_may(self, now: float) -> None:
         if self._arrivals:
@@ -236,6 +266,8 @@ class Ringer:
         self._note_change(arrival.notice.id, banner)
         verdict = self._after_showing(handle)
         self._settle(arrival, verdict.outcome, verdict.reason, handle=handle, words=_digest(banner))
+        if arrival.notice.kind in events.PROMPT_KINDS:
+            self._reminders.setdefault(arrival.notice.id, _Reminder(arrival.feed, now)).rang_at = now
         self._store.save()  # at once: a kill repeats at most the banner in flight
         return True
 
@@ -285,6 +317,7 @@ class Ringer:
         """Ends notices that no longer stand, and each summary with its last member."""
         summaries = set()
         for notice_id in notice_ids:
+            self._reminders.pop(notice_id, None)
             if (arrival := self._arrivals.pop(notice_id, None)) and notice_id not in self._standing:
                 self._record(self._entry_of(arrival)._replace(reason="gone before its summary"))
             if entry := self._standing.get(notice_id):

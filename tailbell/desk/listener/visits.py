@@ -12,11 +12,13 @@ from ...host.board import phrases
 from ...host.link import panes
 from ..focus import session_window, window_systems
 from ..focus.attention import Attention
+from ..remote import hosts
 from ..transport import LOCAL, Feed
 from .control import messages
 from .control.server import Call
 
 _LOOK_SECONDS = 3.0
+_DIRECTIONS_SECONDS = 60.0
 _GONE = "the session is gone"
 
 log = logging.getLogger(__name__)
@@ -25,17 +27,16 @@ log = logging.getLogger(__name__)
 class Visits:
     """For the listener's thread. Whatever has to wait does so in a thread of its own."""
 
-    def __init__(self, attention: Attention, explain: Callable[[Notice], None]) -> None:
-        """`explain` shows a quiet banner, and is called from any thread."""
-        self._attention, self._explain = attention, explain
+    def __init__(self, attention: Attention, show_directions: Callable[[dict[str, Notice]], None]) -> None:
+        """`show_directions` replaces the banners that say how to get to a session. It is called from any thread."""
+        self._attention, self._show_directions = attention, show_directions
+        self._directions_until = 0.0  # so that the first tick takes down an earlier listener's
         self._looking: threading.Thread | None = None
         self._looked_at = 0.0
 
     def on_click(self, notice_id: str, feeds: Iterable[Feed]) -> None:
-        for feed in feeds:
-            if notice := feed.snapshot.notices.get(notice_id):
-                _in_thread(lambda feed=feed, notice=notice: self._follow_click(notice, feed))  # type: ignore[misc]
-                return
+        if feed := next((each for each in feeds if notice_id in each.snapshot.notices and each.request), None):
+            _in_thread(lambda: self._follow_click(feed.snapshot.notices[notice_id], feed))
 
     def go(self, request: messages.Go, feed: Feed | None, call: Call) -> None:
         session = feed.snapshot.activities.get(request.key) if feed else None
@@ -64,8 +65,15 @@ class Visits:
         else:
             call.refuse(_GONE)
 
-    def note_what_is_looked_at(self, feeds: Iterable[Feed]) -> None:
-        """Marks a finish as seen once its window is in front. To be called often while the person is present."""
+    def tick(self, feeds: Iterable[Feed], is_present: bool) -> None:
+        if time.monotonic() >= self._directions_until:
+            self._directions_until = float("inf")
+            self._show_directions({})
+        if is_present:
+            self._note_what_is_looked_at(feeds)
+
+    def _note_what_is_looked_at(self, feeds: Iterable[Feed]) -> None:
+        """Marks a finish as seen once its window is in front."""
         if time.monotonic() - self._looked_at < _LOOK_SECONDS or (self._looking and self._looking.is_alive()):
             return
         self._looked_at = time.monotonic()
@@ -93,7 +101,8 @@ class Visits:
     def _explain_if_needed(self, session: Activity, arrival: messages.Arrival) -> None:
         if arrival.remark:
             about = Notice(id=home.new_id(), kind=events.INFO, time=time.time(), silent=True)
-            self._explain(about.but(name=session.name, text=arrival.remark))
+            self._directions_until = time.monotonic() + _DIRECTIONS_SECONDS
+            self._show_directions({about.id: about.but(name=session.name, text=arrival.remark)})
 
 
 def _visit(session: Activity, feed: Feed, request: wire.GoTo) -> messages.Arrival:
@@ -103,7 +112,7 @@ def _visit(session: Activity, feed: Feed, request: wire.GoTo) -> messages.Arriva
     asked = feed.request(request)
     was_raised = session_window.go_to(session, feed.link, window_systems.current())
     reply = asked.result()
-    alias = "" if feed.link == LOCAL else feed.link
+    alias = "" if feed.link == LOCAL or hosts.via(feed.link) else feed.link
     was_reached, remark = phrases.outcome(session, reply, was_raised, reply.result.get("node", ""), alias)
     return messages.Arrival(was_reached=was_reached, remark=remark)
 

@@ -5,7 +5,7 @@ import time
 from ...common import home
 from ...core.notices import Activity
 from ..journal.view import View
-from ..link import seen
+from ..link import presence, seen
 from ..link.panes import Panes
 from ..workers.lost_sessions import LostSessions
 
@@ -13,7 +13,7 @@ from ..workers.lost_sessions import LostSessions
 class OwnSessions:
     def __init__(self, with_windows: bool = True) -> None:
         """Without windows, tmux is asked only whether an unseen finish has been looked at."""
-        self._journal, self._lost = View(home.settings().min_seconds), LostSessions()
+        self._journal, self._lost = View(presence.min_seconds(home.settings())), LostSessions()
         self._panes, self._with_windows = Panes(), with_windows
 
     def read(self) -> "dict[str, Activity]":

@@ -81,7 +81,8 @@ def outcome(
         attach = f"To attach there, run: screen -x {shlex.quote(plain(session.place['STY']))}"
     elif "gone" in reply.result or not is_in_tmux:
         attach = ""
-    reason = reply.reason if is_in_tmux else "it is not in tmux, and its window was not found"
+    has_host_answered = "node" in reply.result
+    reason = "it is not in tmux, and its window was not found" if has_host_answered and not is_in_tmux else reply.reason
     return False, f"{name} is out of reach: {reason}. It runs {whereabouts}. {attach}".rstrip()
 
 

@@ -13,7 +13,9 @@ import time
 from ...common import home
 from ...core.errors import TailbellError
 from ...core.notices import Notice
+from ...core.settings import ALL
 from ..doctor import checkup, findings, trial
+from ..setup import scopes
 
 TEST_MESSAGE = "This is a test"
 
@@ -27,7 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     found, notice = examine(arguments.test, arguments.known_as)
     test = {"test_id": notice.id, "test_age": time.time() - notice.time} if notice else {}
-    return findings.report(found, arguments.json, **test)
+    settings = home.settings()
+    found += [findings.note("config", scopes.unread_on_host(name)) for name in scopes.for_listener(settings)]
+    return findings.report(found, arguments.json, settings=list(filter(settings.is_set, ALL)), **test)
 
 
 def examine(test: bool, known_as: str = "") -> "tuple[list[findings.Finding], Notice | None]":

@@ -1,13 +1,16 @@
-"""Finds the terminal of a session whose hooks cannot tell it, since a daemon runs them, as Codex's does."""
+"""Finds the terminal of a session that a daemon runs, as Codex's does, where its hooks could not."""
 
 import os
+import sys
 
-from ...common import bare_os, home, processes
+from ...common import bare_os, home
 from ...core.notices import Activity
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...core.place import Place
+
+_TELLS_FOLDERS = sys.platform == "linux"
 
 
 class FrontEnds:
@@ -26,7 +29,7 @@ class FrontEnds:
         for key, session in placeless.items():
             if (key, session.since) in before:
                 self._found[key, session.since] = before[key, session.since]
-            elif session.host == here and session.folder:  # without one, every terminal would fit
+            elif session.host == here and session.folder and _TELLS_FOLDERS:  # with no folder, every terminal would fit
                 if session.agent not in terminals:
                     terminals[session.agent] = _terminals_of(session.agent)
                 fitting = {
@@ -39,14 +42,12 @@ class FrontEnds:
 
 
 def _terminals_of(program: str) -> "list[tuple[str, Place]]":
-    """The folder and place of each of the user's processes of that name that has a terminal. Only Linux tells."""
+    """The folder and place of each of this home's processes of that name that has a terminal."""
+    from ...common import processes  # only here, since it is slow to load and seldom needed
     from ...common.terminal import emulators
 
-    found = []
-    for pid in map(int, filter(str.isdigit, home.names_in("/proc"))):
-        name = bare_os.read(f"/proc/{pid}/comm").decode("utf-8", "replace").strip()
-        if name.partition("-")[0] == program and processes.terminal(pid):
-            place = emulators.place_of(pid)
-            if "leader" in place:
-                found.append((bare_os.as_utf8(os.path.realpath(f"/proc/{pid}/cwd")), place))
-    return found
+    pids = (pid for pid in processes.named(program) if processes.environment(pid).get("HOME") == home.USER)
+    places = ((pid, emulators.place_of(pid)) for pid in pids if processes.terminal(pid))
+    return [
+        (bare_os.as_utf8(os.path.realpath(f"/proc/{pid}/cwd")), place) for pid, place in places if "leader" in place
+    ]

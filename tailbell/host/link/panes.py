@@ -44,11 +44,12 @@ class Panes:
 
     def looked_at(self, snapshot: Snapshot) -> "list[str]":
         """The keys of sessions whose pane the person has typed in, or switched to, since their unseen finish."""
-        return [key for key, each in snapshot.activities.items() if each.unseen and self._was_looked_at(each)]
+        unseen = ((key, each) for key, each in snapshot.activities.items() if each.unseen)
+        return [key for key, each in unseen if self._was_looked_at(each, snapshot.notices.get(each.unseen))]
 
-    def _was_looked_at(self, session: Activity) -> bool:
+    def _was_looked_at(self, session: Activity, news: "Notice | None") -> bool:
         pane = self._pane_of(session)
-        if not (pane and pane.is_shown and pane.typed_at > session.since):
+        if not (pane and pane.is_shown and pane.typed_at > (news.time if news else session.since)):
             return False
         # Two nodes' clocks are never compared, and a headless run may show nothing.
         is_by_one_clock = tmux_node(session.place, session.host) == session.host
@@ -112,7 +113,7 @@ class _Server:
         known = {(each.session, each.since) for each in self._sessions}
         news = [each for each in sessions if (each.session, each.since) not in known]
         self._sessions, self._has_news = sessions, self._has_news or bool(news)
-        if any(each.place.get("TMUX_PANE") not in self.panes for each in news):
+        if not all(map(self._knows, news)):
             self._looked_at = float("-inf")
 
     def is_due(self, now: float) -> bool:
@@ -128,12 +129,15 @@ class _Server:
         before, first = self._windows(), self._sessions[0]
         panes = errands.survey(first.place) if errands.may_be_here(first) else None
         if panes is None and tmux_node(first.place, first.host) != bare_os.hostname():
-            is_wanted = self._has_news or any(each.unseen for each in self._sessions)
+            is_wanted = self._has_news or any(each.unseen or not self._knows(each) for each in self._sessions)
             panes = errands.last_survey(self._sessions, ask_again=is_wanted)
             self._asked_at = time.monotonic() if self._has_news else self._asked_at
         self.panes = {pane.id: pane for pane in panes or ()} or self.panes
         self._looked_at, self._has_news = time.monotonic(), False
         return self._windows() != before
+
+    def _knows(self, session: Origin) -> bool:
+        return session.place.get("TMUX_PANE") in self.panes
 
     def _windows(self) -> "dict[str, tuple[str, str]]":
         return {key: (pane.window, pane.given_name) for key, pane in self.panes.items()}

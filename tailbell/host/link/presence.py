@@ -81,3 +81,8 @@ def _reports() -> "list[DeskState]":
             else:
                 os.unlink(path)
     return reports
+
+
+def min_seconds(settings: Settings) -> float:
+    """The shortest turn that rings here: this host's own setting, or else that of a linked listener."""
+    return settings.min_seconds if settings.is_set("TAILBELL_MIN_SECONDS") else heard().min_seconds

@@ -13,6 +13,7 @@ from . import errands
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Literal
 
 _QUICK_SECONDS, _SLOW_SECONDS = 1.0, 5.0  # between looks at a prompt that is in view
 _QUICK_FOR_SECONDS = 60.0
@@ -23,7 +24,7 @@ def select(session: Origin) -> "wire.Reply | None":
     """Brings the session's pane to the front. None if that is a job for `select_elsewhere`."""
     node = tmux_node(session.place, session.host)
     if not node:
-        return wire.refused("it does not run in tmux")
+        return _reply("no tmux", node)
     result = errands.select(session.place) if errands.may_be_here(session) else "gone"
     return None if result == "gone" and node != bare_os.hostname() else _reply(result, node)
 
@@ -33,8 +34,9 @@ def select_elsewhere(session: Origin, others: "Sequence[Origin]") -> wire.Reply:
     return _reply(errands.select_elsewhere(session, others), tmux_node(session.place, session.host))
 
 
-def _reply(result: "errands.Result", node: str) -> wire.Reply:
+def _reply(result: "errands.Result | Literal['no tmux']", node: str) -> wire.Reply:
     replies = {
+        "no tmux": wire.refused("it does not run in tmux"),
         "shown": wire.done(),
         "selected": wire.done(detached="1"),
         "gone": wire.refused("its tmux pane is gone").but(result={"gone": "1"}),

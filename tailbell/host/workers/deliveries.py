@@ -1,6 +1,7 @@
 """One notice's way to the channels, by the delivery policy. Each channel has a thread, so none delays another."""
 
 import contextlib
+import itertools
 import threading
 import time
 
@@ -90,6 +91,8 @@ class _Delivery(threading.Thread):
                 self._note(refusal)
             elif self._await_delay(candidate) and (candidate.lasts or self.sender.has_somewhere_to_go(self.notice)):
                 self._deliver(candidate.lasts)
+                if candidate.lasts:
+                    self._remind(candidate)
             self.is_sending = False
             self._see_off()
         except Exception as error:
@@ -124,6 +127,19 @@ class _Delivery(threading.Thread):
             if self._over.wait(_HOLD_CHECK_SECONDS if verdict else _TURN_CHECK_SECONDS):
                 return
         self.verdict, self.deposit = None, ""
+
+    def _remind(self, candidate: Candidate) -> None:
+        """Sends a prompt again for as long as it stands, if TAILBELL_REMIND asks for that."""
+        for times_rung in itertools.count(1):
+            seconds, self.is_sending = self._policy.seconds_to_reminder(times_rung), False
+            if not seconds or self._over.wait(min(seconds, threading.TIMEOUT_MAX)):
+                return
+            while self._policy.hold(candidate, presence.person(self._settings), time.time()):
+                if self._over.wait(_HOLD_CHECK_SECONDS):
+                    return
+            if self.sender.handle:
+                self.sender.withdraw()
+            self.sender.send_own(self.notice, self._over, has_rung=False)
 
     def _use_outbox(self, person: Person) -> bool:
         """Sends what the outbox gives it to send, or else leaves the notice there. Returns whether it is done."""

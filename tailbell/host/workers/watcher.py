@@ -8,7 +8,6 @@ from ...core import events
 from ...core.events import Event
 from .. import agents, identity
 from ..agents.base import RESTING, Status
-from ..link import errands
 from ..recording import markers, recorder
 from ..recording.detach import detach
 
@@ -58,6 +57,8 @@ def watch(first: Event) -> None:
 
 class _Watcher:
     def __init__(self, first: Event) -> None:
+        from ..link.errands import Runner  # not at the top, since every hook imports this module
+
         self._first, self._agent, self._marker = first, agents.of(first), markers.watcher(first)
         self.is_over = self._is_suspended = False
         self._next_beat = time.monotonic() + markers.HEARTBEAT_SECONDS
@@ -67,7 +68,7 @@ class _Watcher:
         self._rest_due = 0.0
         self._couriers: "list[int]" = []
         self._names, self._names_due = (first.given_name, first.topic), 0.0
-        self.errands = errands.Runner(first)
+        self.errands = Runner(first)
         self._handle_signals()
         status = self._agent.status(first)
         if first.unconfirmed or will_report_rest(status):

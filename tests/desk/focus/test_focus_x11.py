@@ -122,6 +122,22 @@ def test_the_session_in_front_is_quiet_until_the_person_looks_away(laptop, windo
     assert [show["kind"] for show in listener.matching(session=session.id)] == ["permission"]
 
 
+def test_go_raises_a_window_and_a_finish_is_seen_once_its_window_is_in_front(laptop, windows):
+    seat, other = Seat(laptop), Seat(laptop)
+    egret, heron = windows.xterm("egret", *other.command), windows.xterm("heron", *seat.command)
+    windows.look_at(windows.xterm("notes"))
+    listener = laptop.listen()
+    seat.session().prompt().fail()
+    other.session("egret").prompt().stop()
+    finish = listener.shown(kind="done")
+    assert laptop.run("go").stdout == ""
+    until(lambda: windows.front() == heron)
+    until(lambda: laptop.run("status", "--line").stdout == "1 done\n")
+    windows.look_at(egret)
+    listener.withdrawn(finish)
+    assert laptop.run("status", "--line").stdout == "\n"
+
+
 def test_a_message_or_an_unattended_run_rings_even_in_the_window_in_front(laptop, windows):
     listener, seat = laptop.listen(), Seat(laptop)
     windows.look_at(windows.xterm("heron", *seat.command))

@@ -87,7 +87,7 @@ def test_the_filter_the_mouse_mute_and_help(installed, listener):
     inbox.press("q")
     inbox.shows("q quit")
     inbox.press("q")
-    inbox.until(lambda: not installed.running("tailbell inbox"))
+    inbox.until(lambda: not inbox.tmux("list-panes"))
 
 
 def test_it_comes_back_when_the_listener_does_which_never_loads_textual(installed, listener):

@@ -289,3 +289,29 @@ def test_an_outage_that_began_in_quiet_hours_is_announced_after_them(desk):
     desk.wait(1)
     assert desk.titles == ["No link to cluster"]
     assert desk.rung[0].stays
+
+
+def test_a_prompt_that_still_waits_rings_again_unless_muted_dismissed_or_out_of_reach(desk):
+    desk.restart("TAILBELL_REMIND=1m")
+    prompt = desk.notice("ask", "permission")
+    desk.stands(prompt, desk.notice("finish"))
+    desk.wait(59)
+    assert len(desk.rung) == 2
+    desk.wait(62)
+    assert [(each.notice.id, each.notice.silent) for each in desk.rung[2:]] == [("ask", False)] * 2
+
+    desk.hold = "muted"
+    desk.wait(300)
+    assert (len(desk.rung), "ask" in desk.on_screen) == (4, True)
+    desk.hold = None
+    desk.wait(1)
+    assert len(desk.rung) == 5
+    desk.ringer.drop_held("a")
+    desk.wait(300)
+    assert len(desk.rung) == 5
+    desk.stands(prompt)
+    desk.wait(1)
+    assert len(desk.rung) == 6
+    desk.ringer.dismiss()
+    desk.wait(300)
+    assert (len(desk.rung), desk.ringer.is_waiting) == (6, False)

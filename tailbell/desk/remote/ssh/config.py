@@ -24,6 +24,7 @@ class Resolved:
     control_path: str | None
     asks: bool  # its master wants each new session confirmed
     known_hosts: tuple[str, ...]
+    is_shared: bool = False  # the person's own logins become masters
 
 
 def ssh(settings: Settings) -> list[str]:
@@ -73,6 +74,7 @@ def resolve(settings: Settings, alias: str) -> Resolved:
         control_path=first.get("controlpath"),
         asks=first.get("controlmaster") in ("ask", "autoask"),
         known_hosts=tuple(first.get("userknownhostsfile", "").split()),
+        is_shared="controlpath" in first and first.get("controlmaster", "false") != "false",
     )
 
 
