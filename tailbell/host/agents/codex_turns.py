@@ -33,9 +33,10 @@ _LATEST_TURN = """
     SELECT turn_id, coalesce(root_turn_id, turn_id), status, error_json, started_at, completed_at
     FROM thread_turns WHERE thread_id = ? ORDER BY rollout_ordinal DESC LIMIT 1"""
 # Ids begin with their time, so a subagent's sorts after its parent's. That spares reading every older thread.
+# A fork has a copy of the root turn itself, which never ends.
 _SUBAGENTS = """
-    SELECT count(*) - count(completed_at), max(completed_at)
-    FROM thread_turns WHERE thread_id > ? AND root_turn_id = ?"""
+    SELECT max(status = 'inProgress'), max(completed_at)
+    FROM thread_turns WHERE thread_id > ? AND root_turn_id = ? AND turn_id != root_turn_id"""
 _PLANS = "SELECT count(*) FROM thread_items WHERE thread_id = ? AND turn_id = ? AND item_type = 'plan'"
 
 
@@ -80,8 +81,8 @@ def _status(database: sqlite3.Connection, thread: str) -> "Status | None":
     if latest is None:
         return None
     turn, root_turn, state, error, started_at, completed_at = latest
-    running, last_returned_at = database.execute(_SUBAGENTS, (thread, root_turn)).fetchone()
-    if state == "inProgress" or (state == "completed" and running):
+    has_subagents, last_returned_at = database.execute(_SUBAGENTS, (thread, root_turn)).fetchone()
+    if state == "inProgress" or (state == "completed" and has_subagents):
         return Status(state=WORKING, since=started_at or 0.0, turn=turn)
     if state not in _ENDINGS:
         return None

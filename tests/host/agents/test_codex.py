@@ -63,6 +63,14 @@ def test_a_subagent_is_work_until_it_ends_in_any_way_and_a_plan_is_a_question(fo
     assert state() == ("resting", "question", "")
 
 
+def test_a_fork_in_mid_turn_is_no_subagent(folder):
+    turns = Turns(folder)
+    turns.begin(THREAD, "main")
+    turns.end("main")
+    turns.begin(CHILD, "main")
+    assert state() == ("resting", "done", "")
+
+
 def test_the_table_is_found_where_the_config_moves_it(folder):
     Turns(folder / "local").begin(THREAD, "main")
     assert state() is None
