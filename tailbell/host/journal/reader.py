@@ -20,6 +20,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from .segment import Position
+
 _SECOND_LOOK_SECONDS = 1.1  # some servers' timestamps count whole seconds
 _TICK_SECONDS = 0.02  # and others', ticks of the kernel's clock
 _SPOT_CHECK_SECONDS = 5.0
@@ -62,6 +64,14 @@ class Reader:
         if self._retries:
             for events in self._events({name for name, (due, _) in self._retries.items() if due <= now}):
                 yield from events
+
+    def positions(self) -> "dict[str, Position]":
+        """How far each segment has been read, for another reader to `resume` from."""
+        touched = self._stamp[1] if self._stamp else 0.0
+        return {name: segment.position(_is_left(segment, touched)) for name, segment in self._segments.items()}
+
+    def resume(self, positions: "dict[str, Position]") -> None:
+        self._segments = {name: Segment.resumed(position) for name, position in positions.items()}
 
     def _worth_reading(self, now: float, woken: bool) -> "Iterator[list[str]]":
         """Lists of segments, the likeliest first. Once one has news, the others are left to the second look."""
@@ -115,7 +125,7 @@ class Reader:
         return name in self._segments or (may_hold(name, self._like) if self._like else name.endswith(EXTENSION))
 
     def _spot_check(self, touched: float) -> "list[str]":
-        """For a writer that was killed before it touched the folder, or whose clock was put back."""
+        """A few segments to read anyway, in case a writer was killed before it touched the folder."""
         if bare_os.revalidate(writer.SEGMENTS) != self._listed_at:
             return self._live_segments(touched)
         if not self._unchecked:
@@ -163,7 +173,7 @@ class Reader:
 
 
 def _is_left(segment: Segment, touched: float) -> bool:
-    """Whatever its clock says, a writer leaves a segment within one slice. Both times are the server's."""
+    """Whether its writer has moved on, as each does within one slice. Both times are the file server's."""
     return touched - segment.modified >= 1.1 * SLICE_SECONDS
 
 
@@ -182,7 +192,7 @@ def _stamp() -> "tuple[int, float] | None":
 
 
 def _search_for_journal() -> None:
-    """With whole-second timestamps, NFS may go on for good denying a name made in the second that it was missed."""
+    """Makes NFS look the journal up afresh. It may go on denying a name made in the second that it was missed."""
     for folder in (home.ROOT, home.JOURNAL):
         parent, name = os.path.split(folder)
         with contextlib.suppress(OSError):

@@ -6,7 +6,9 @@ from array import array
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import BinaryIO
+    from typing import BinaryIO, TypeAlias
+
+    Position: TypeAlias = tuple[int, str, float]
 
 MAX_LINE_BYTES = 64 * 1024
 _BUFFER_BYTES = 4096  # by default it is the file system's block, which on NFS and Lustre is megabytes
@@ -43,8 +45,20 @@ class Segment:
                     yield lines
             self.modified = os.fstat(file.fileno()).st_mtime
 
+    def position(self, is_left: bool) -> "Position":
+        """How far it has been read. Unless its writer has left it, whoever resumes there has to open it."""
+        return (
+            (self._offset, self._tail[-1:].hex(), self.modified) if is_left else (self._offset, self._tail.hex(), 0.0)
+        )
+
+    @classmethod
+    def resumed(cls, position: "Position") -> "Segment":
+        segment, (offset, tail, left_at) = cls(b""), position
+        segment._offset, segment._tail, segment.modified = int(offset), bytes.fromhex(tail), float(left_at or "inf")
+        return segment
+
     def retire(self) -> None:
-        """Its writer has moved on. Without this, memory would grow with the backlog."""
+        """Forgets which lines it gave, once its writer has moved on. Memory would else grow with the backlog."""
         del self._given[:]
         self._repeats.clear()
 

@@ -1,5 +1,6 @@
 """The journal, folded through the tracker."""
 
+import itertools
 import time
 
 from ...core.events import Event
@@ -7,6 +8,7 @@ from ...core.notices import DeskState
 from ...core.session import Session
 from ...core.tracker import Tracker
 from .reader import Reader
+from .summary import Summary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,10 +18,13 @@ if TYPE_CHECKING:
 class View:
     """What the journal has said up to the latest `update`. With `like`, only of that event's conversation."""
 
-    def __init__(self, min_seconds: float = DeskState.min_seconds, like: "Event | None" = None) -> None:
+    def __init__(
+        self, min_seconds: float = DeskState.min_seconds, like: "Event | None" = None, skips_old_turns: bool = True
+    ) -> None:
         self.tracker = Tracker(min_seconds)
         self._reader = Reader(like)
         self._like = like
+        self._summary = Summary(self._reader, self.tracker) if like is None and skips_old_turns else None
         self._has_begun = False
         self.has_read_like = False  # that event itself
 
@@ -28,14 +33,19 @@ class View:
     ) -> bool:
         """Reads what is new, and returns whether there was any. After a gap, waits that are over are not begun anew."""
         now, has_news = time.time(), False
+        summarised = self._summary.load() if self._summary and not self._has_begun else []
         is_old_news, self._has_begun = after_gap or not self._has_begun, True
-        for event in self._reader.poll(woken or after_gap):
+        for event in itertools.chain(summarised, self._reader.poll(woken or after_gap)):
             has_news = True
             if self._like and event.id == self._like.id:
                 self.has_read_like = True
             if before_each:
                 before_each(event)
             self.tracker.feed(event, min(event.time, now) if is_old_news else now)
+            if self._summary:
+                self._summary.add(event)
+        if self._summary:
+            self._summary.save_if_due()
         return has_news
 
     def session_now(self, event: Event) -> "Session | None":

@@ -10,8 +10,10 @@ from . import names
 from .names import EXTENSION, SLICE_SECONDS
 
 SEGMENTS = home.JOURNAL + "/v1"  # the format's version
+SUMMARY = home.JOURNAL + "/summary-v1"
 KEEP_SLICES = 8 * 24
 MAX_SEGMENT_BYTES = 32 << 20  # some 80,000 events: a runaway script must not fill the quota
+_SUMMARY_SECONDS = 24 * 3600  # it holds events of up to a week before, and none may be kept for over eight days
 _PRUNED_AT_ONCE = 100  # the agent waits meanwhile
 
 
@@ -58,6 +60,8 @@ def _prune(now: float) -> None:
         # By the file server's clock too, or one node that is a month ahead would delete everything.
         oldest_kept = names.hour(min(now, native.stat(home.JOURNAL).st_mtime) - KEEP_SLICES * SLICE_SECONDS)
         found = native.listdir(SEGMENTS)
+        if not _was_written_since(SUMMARY, now - _SUMMARY_SECONDS):
+            bare_os.remove(SUMMARY)
     except OSError:
         return  # the next new segment tries again
     old = sorted(name for name in found if name < oldest_kept and name.endswith(EXTENSION))

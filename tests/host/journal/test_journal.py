@@ -234,8 +234,8 @@ def test_a_steady_stream_does_not_put_off_the_second_look(monkeypatch, clock):
     """Where timestamps count whole seconds, only that look shows a second new segment."""
     writer.append(event("first"))
     os.utime(home.JOURNAL, (int(NOW), int(NOW)))
-    following, drops, revalidate = reader.Reader(), [], reader._revalidate
-    monkeypatch.setattr(reader, "_revalidate", lambda path, **drop: drops.extend(drop) or revalidate(path))
+    following, drops, revalidate = reader.Reader(), [], bare_os.revalidate
+    monkeypatch.setattr(bare_os, "revalidate", lambda path, **drop: drops.extend(drop) or revalidate(path))
     for _ in range(30):
         clock.passed += 0.1
         ids(following)
