@@ -6,12 +6,11 @@ import time
 
 from ...common import home, table
 from ...core import delivery
+from ...core.events import Event
 from ...core.notices import Notice
 from ...core.records import Record
-from ...core.session import Session
-from ...core.tracker import Tracker
 from ...core.wording import Wording, plain, tag
-from ..journal.reader import Reader
+from ..journal.view import View
 from ..link import presence
 from ..sending.receipts import Receipts
 
@@ -65,22 +64,23 @@ def from_journal(count: int) -> "list[Line]":
     """The latest notices that the journal's events have caused, the oldest first."""
     settings, receipts = home.settings(), Receipts()
     found: "dict[str, Notice]" = {}
-    tracker = Tracker(presence.min_seconds(settings))
+    journal = View(presence.min_seconds(settings), skips_old_turns=False)
 
-    def note(session: "Session | None", moment: float) -> None:
+    def note_what_stands(event: Event) -> None:
+        session = journal.tracker.session_of(event)
         if session:
-            session.advance(session_time=moment)
+            session.advance(session_time=event.time)
             for notice in filter(None, (session.banner, session.message)):
                 found.setdefault(notice.id, notice)
 
-    for event in Reader().poll(woken=True):
+    def note_outcome(event: Event, withheld: "Notice | None") -> None:
         receipts.feed(event)
-        note(tracker.session_of(event), event.time)  # what stood before the event took it back
-        withheld = tracker.feed(event, event.time)
+        note_what_stands(event)
         if withheld:
             found[withheld.id] = withheld
-        note(tracker.session_of(event), event.time)
-    standing = tracker.snapshot(time.time()).notices
+
+    journal.update(before_each=note_what_stands, after_each=note_outcome)  # before, since an event may take one back
+    standing = journal.tracker.snapshot(time.time()).notices
     latest = sorted({**standing, **found}.values(), key=lambda notice: notice.time)[-count:] if count else []
     return [_line(notice, Wording(settings), receipts, notice.id in standing) for notice in latest]
 

@@ -4,7 +4,7 @@ import itertools
 import time
 
 from ...core.events import Event
-from ...core.notices import DeskState
+from ...core.notices import DeskState, Notice
 from ...core.session import Session
 from ...core.tracker import Tracker
 from .reader import Reader
@@ -29,9 +29,16 @@ class View:
         self.has_read_like = False  # that event itself
 
     def update(
-        self, woken: bool = False, after_gap: bool = False, before_each: "Callable[[Event], object] | None" = None
+        self,
+        woken: bool = False,
+        after_gap: bool = False,
+        before_each: "Callable[[Event], object] | None" = None,
+        after_each: "Callable[[Event, Notice | None], object] | None" = None,
     ) -> bool:
-        """Reads what is new, and returns whether there was any. After a gap, waits that are over are not begun anew."""
+        """Reads what is new, and returns whether there was any. After a gap, waits that are over are not begun anew.
+
+        `after_each` is also given the notice that the tracker withheld for the event, if any.
+        """
         now, has_news = time.time(), False
         summarised = self._summary.load() if self._summary and not self._has_begun else []
         is_old_news, self._has_begun = after_gap or not self._has_begun, True
@@ -41,7 +48,9 @@ class View:
                 self.has_read_like = True
             if before_each:
                 before_each(event)
-            self.tracker.feed(event, min(event.time, now) if is_old_news else now)
+            withheld = self.tracker.feed(event, min(event.time, now) if is_old_news else now)
+            if after_each:
+                after_each(event, withheld)
             if self._summary:
                 self._summary.add(event)
         if self._summary:
