@@ -5,6 +5,7 @@ without one gets through uv. Any other machine with an older Python, such as a c
 side alone, which downloads nothing. So does --host-side.
 """
 
+import io
 import os
 import shlex
 import shutil
@@ -146,4 +147,6 @@ def main(arguments: "list[str]") -> int:
 
 
 if __name__ == "__main__":
+    if sys.platform == "win32" and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe's own encoding cannot hold every path
     sys.exit(main(sys.argv[1:]))

@@ -44,7 +44,7 @@ class Machine:
 
     def start(self, *command):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(command, env=self.env, cwd=self.home, encoding="utf-8", **pipes)
+        return subprocess.Popen(command, env=self.env, cwd=self.home, encoding="utf-8", errors="replace", **pipes)
 
     def run(self, *arguments, status=0):
         process = self.start(sys.executable, "-m", "tailbell", *arguments)
@@ -87,6 +87,10 @@ class Machine:
                     found.append(process)
         return found
 
+    def workers(self):
+        """The couriers and watchers that hooks have left running."""
+        return self.processes(str(self.home / ".tailbell/lib"))
+
 
 def run_value():
     with suppress(FileNotFoundError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, RUN_KEY) as key:
@@ -120,7 +124,7 @@ def test_from_login_to_a_banner_and_away_again(machine):
         assert "desktop-notifier: this Windows has no toasts" in (machine.state / "listener.log").read_text("utf-8")
     machine.hook("answered")
     machine.until(lambda: not machine.banners())
-    machine.until(lambda: not machine.processes("courier"))
+    machine.until(lambda: not machine.workers())
 
     crashed = machine.processes("listen")
     crashed[-1].kill()
@@ -146,11 +150,10 @@ def test_install_py_runs_again_under_its_own_listener(machine):
     scripts = machine.home / ".local/share/tailbell/venv/Scripts"
 
     def install():
-        process = machine.start(
-            sys._base_executable, "-X", "utf8", Path(__file__).parents[2] / "install.py", "--no-trial"
-        )
+        process = machine.start(sys._base_executable, Path(__file__).parents[2] / "install.py", "--no-trial")
         output = "".join(process.communicate(timeout=900))
         assert process.returncode == 0, output
+        print(output)
         return output
 
     assert "SetEnvironmentVariable('Path'" in install()
@@ -172,11 +175,11 @@ def test_a_killed_agent_is_reported_by_its_watcher(machine):
     agent = machine.start(sys._base_executable, "-c", "input()")
     machine.hook("started", pid=agent.pid)
     machine.hook("started", pid=agent.pid)
-    assert len(machine.processes("watcher")) == 1
+    assert len(machine.workers()) == 1
     agent.kill()
     shown = json.loads(listener.stdout.readline())
     assert (shown["kind"], shown["project"]) == ("error", "雨燕 🔔")
-    machine.until(lambda: not machine.processes("watcher"))
+    machine.until(lambda: not machine.workers())
 
 
 def test_hooks_at_the_same_moment_lose_no_event(machine):

@@ -39,7 +39,7 @@ def test_each_new_banner_is_seen_and_heard_and_every_prompt_stays_in_view(instal
 
     sessions.pop("alpha").answer()
     until(lambda: not any("alpha" in each for each in shell.held()), what=shell.held)
-    assert "alpha" not in shell.shows(*sessions, picture="answered")
+    until(lambda: "alpha" not in shell.shows(*sessions, picture="answered"), 60)
     if kind is Gnome:
         shell.xdotool("key", "super+v")
         shell.shows(*sessions, "Clear", picture="list")
@@ -75,6 +75,20 @@ def test_on_gnome_a_prompt_gives_way_to_another_programs_banner(laptop):
     laptop.execute(programs.debian("notify-send", "libnotify-bin"), "--urgency=critical", "Meeting soon")
     until(lambda: shell.xdotool("mousemove_relative", 1, 1) or "Meeting" in shell.words(), 60)
     assert any("heron: asks" in each for each in shell.held())
+
+
+def test_on_plasma_an_expired_banner_is_in_the_history(laptop):
+    laptop.env["DISPLAY"] = "that of the session in which it was installed"
+    screens.set_up_backends(laptop)
+    shell = Plasma(laptop)
+    RemoteScreen(laptop).show("heron: done")
+    shell.shows("heron")
+    until(lambda: shell.xdotool("mousemove_relative", 1, 1) or "heron" not in shell.words(), 60)
+    for bell in range(950, 860, -10):  # its place in the tray varies
+        shell.xdotool("mousemove", bell, 1078, "click", 1, "sleep", 2)
+        if "heron" in shell.words("history"):
+            return
+    pytest.fail("the history does not have it")
 
 
 def test_on_xfce_a_prompt_from_during_do_not_disturb_comes_after_it(installed):

@@ -43,6 +43,8 @@ def test_the_windows_listener_and_hook(laptop):
     laptop.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "Z:" + str(wheels).replace("/", "\\")}
 
     tests = f"Z:{source}/tests/slow/on_windows.py"
-    report = in_wine("venv/Scripts/python.exe", "-X", "utf8", "-m", "pytest", "--noconftest", "--tb=short", tests)
+    report = in_wine(
+        "venv/Scripts/python.exe", "-X", "utf8", "-m", "pytest", "--noconftest", "--tb=short", "-rP", tests
+    )
     print(report)
     assert "5 passed, 1 skipped" in report
