@@ -30,7 +30,9 @@ Banners need Python 3.11 or later with pip and venv, and a way to PyPI. Then run
 def succeeds(*command: object) -> bool:
     """Runs a command in silence."""
     try:
-        return subprocess.call(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) == 0
+        return not subprocess.run(
+            list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, check=False
+        ).returncode
     except OSError:
         return False
 
@@ -130,7 +132,7 @@ def main(arguments: "list[str]") -> int:
     if {"--host-side", "--dry-run", "-h", "--help"} & set(arguments):
         return install_host_side(arguments)
     # One that works is kept: a listener may be running from it, and Windows cannot delete a program that runs.
-    has_environment, python = succeeds(SCRIPTS / "python", "-m", "pip", "--version"), modern_python()
+    has_environment, python = succeeds(SCRIPTS / "python", "-c", "import pip"), modern_python()
     if not (has_environment or python or is_desktop()):
         print("Installing the host side. To draw banners on this machine, run this with Python 3.11 or later.")
         return install_host_side(arguments)

@@ -16,7 +16,7 @@ from .bus import CRITICAL, LOW, NORMAL, Bus, Notification, Server
 from .stack import Stack, Standing
 
 _KEPT_PER_APPLICATION = 3  # the Shell deletes the oldest of more; later versions keep 10
-# So long a prompt holds the place, over a full screen too. After that, other programs' banners may take it.
+# So long a prompt holds the place, over a full screen too. After that it leaves as any banner does.
 _HOLD_SECONDS, _HOLD_WITH_BUTTONS_SECONDS = 10.0, 60.0
 _FRONT_APPLICATION = "Tailbell"
 
@@ -43,7 +43,7 @@ class GnomeStack(Stack):
                 if self._prompts(list(self._standing)):  # only a critical banner unfolds to show all its lines
                     self._holding = asyncio.create_task(self._hold())
                 if front := self._wanted_front():
-                    await self._send_front(front._replace(urgency=CRITICAL if self._holding else NORMAL, sound=sound))
+                    await self._send_front(front._replace(sound=sound))
         return number
 
     async def redraw(self, number: int, banner: Banner, is_quiet: bool) -> None:
@@ -92,7 +92,7 @@ class GnomeStack(Stack):
         return super()._notification(banner, is_quiet)._replace(urgency=LOW, application=name, desktop_entry="")
 
     def _wanted_front(self) -> Notification | None:
-        """The front as it should be now. Low urgency changes it in place, and never brings it back to the screen."""
+        """The front as it should be now. It is transient, so the Shell drops it when it leaves the screen."""
         if self._copied not in self._standing:
             return None
         others = [number for number in self._standing if number != self._copied]
@@ -100,13 +100,13 @@ class GnomeStack(Stack):
         return copy._replace(
             application=_FRONT_APPLICATION,
             actions=copy.actions[:2] if self._has_moved_up else copy.actions,  # no button slips under the pointer
-            urgency=CRITICAL if self._holding else LOW,
+            urgency=CRITICAL if self._holding else NORMAL,
             is_transient=True,
         )
 
     async def _send_front(self, notification: Notification) -> None:
-        self._front_sent = self._wanted_front()
-        if self._front and notification.urgency != LOW and self._has_buttons():
+        self._front_sent = notification._replace(sound="")
+        if self._front and self._has_buttons():
             await self._close_front()  # Shell 43 drops the buttons of a banner that is changed in place
         self._front = await self._bus.notify(self.server, notification, replaces=self._front)
 

@@ -108,6 +108,7 @@ class Plasma(Shell):
         shell = programs.debian("plasmashell", "plasma-workspace", "plasma-desktop", "kwin-x11")
         machine = self.machine
         start_display(machine, "1100x1100")
+        machine.write(".config/plasmanotifyrc", "[Notifications]\nPopupTimeout=25000\n")  # time to read a picture
         session = {"XDG_CURRENT_DESKTOP": "KDE", "KDE_FULL_SESSION": "true", "PATH": programs.SYSTEM_PATH}
         session |= {"QT_QUICK_BACKEND": "software", "KWIN_COMPOSE": "N"}
         session["DBUS_SYSTEM_BUS_ADDRESS"] = machine.env["DBUS_SESSION_BUS_ADDRESS"]  # never this machine's own

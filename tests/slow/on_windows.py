@@ -130,7 +130,7 @@ def test_from_login_to_a_banner_and_away_again(machine):
     crashed[-1].kill()
     machine.until(lambda: not set(crashed) & set(machine.processes()))
     machine.hook("error", session="two")
-    assert machine.until(machine.banners)[0][0] == "雨燕 🔔: failed"
+    assert machine.until(machine.banners)[0][0] == "雨燕 🔔 two: failed"
 
     former = machine.processes("keep") + machine.processes("listen")
     subprocess.Popen(run_value(), env=machine.env)  # the next login

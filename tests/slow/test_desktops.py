@@ -70,9 +70,10 @@ def test_a_redraw_a_press_and_a_click(laptop, kind):
 
 def test_on_gnome_a_prompt_gives_way_to_another_programs_banner(laptop):
     shell, screen = Gnome(laptop), RemoteScreen(laptop)
+    shell.xdotool("mousemove_relative", 1, 1)  # the person is at work when it comes
     screen.show("heron: asks", kind="permission")
-    shell.shows("heron")
     laptop.execute(programs.debian("notify-send", "libnotify-bin"), "--urgency=critical", "Meeting soon")
+    shell.shows("heron")
     until(lambda: shell.xdotool("mousemove_relative", 1, 1) or "Meeting" in shell.words(), 60)
     assert any("heron: asks" in each for each in shell.held())
 
@@ -83,7 +84,7 @@ def test_on_plasma_an_expired_banner_is_in_the_history(laptop):
     shell = Plasma(laptop)
     RemoteScreen(laptop).show("heron: done")
     shell.shows("heron")
-    until(lambda: shell.xdotool("mousemove_relative", 1, 1) or "heron" not in shell.words(), 60)
+    until(lambda: shell.xdotool("mousemove_relative", 1, 1) or "heron" not in shell.words(), 90)
     for bell in range(950, 860, -10):  # its place in the tray varies
         shell.xdotool("mousemove", bell, 1078, "click", 1, "sleep", 2)
         if "heron" in shell.words("history"):

@@ -2,10 +2,11 @@
 
 import argparse
 import shlex
+import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 
 from ...common import home, mute
 from ...core.errors import TailbellError
@@ -43,7 +44,8 @@ def run(arguments: argparse.Namespace) -> int:
         found.append(_await_banner(notice.id, notice.time))
     elif notice:
         host_trial.retract(notice)
-        found.append(_show_directly(notice, settings))
+        with redirect_stdout(sys.stderr if arguments.json else sys.stdout):  # the console backend prints
+            found.append(_show_directly(notice, settings))
 
     links = {link.name: link for link in state.links}
     linked = [name for name, link in links.items() if link.over_ssh and (link.state != DOWN or link.fix)]

@@ -78,3 +78,9 @@ def test_an_unconfirmed_backend_that_the_person_chose_is_no_fault(laptop, mac):
     ((state, text),) = backend_findings(laptop)
     assert (state, "unconfirmed" in text) == ("note", True)
     assert "sent, but osascript" in laptop.run("doctor", "--test", status=None).stdout
+
+
+def test_the_consoles_test_banner_stays_out_of_the_json(installed):
+    done = installed.run("doctor", "--test", "--json", status=None)
+    assert ("test screen", "ok") in [(each["check"], each["state"]) for each in json.loads(done.stdout)["checks"]]
+    assert "tailbell" in done.stderr
