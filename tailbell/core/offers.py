@@ -60,6 +60,7 @@ class Offer(Record):
     parts: "list[Part]" = []
     questions: "list[Question]" = []
     changes: "list[Part]" = []  # what ALWAYS would do. The label of each says where that is stored
+    denies_the_rest: bool = False  # with DENY the agent also denies the session's other open prompts
     is_too_large: bool = False  # then it has no parts, and can only be denied
 
     _item_types = {"parts": Part, "questions": Question, "changes": Part}

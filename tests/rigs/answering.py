@@ -13,7 +13,7 @@ from tailbell.core import offers, wire
 from tailbell.core.notices import DeskState, Snapshot
 from tailbell.desk.remote.link import FOLLOWER_SOURCE
 
-from .terminal import Terminal
+from .inbox import Inbox
 from .waiting import SLOWDOWN, until
 
 
@@ -114,10 +114,7 @@ class Follower:
                 return
 
 
-class RealInbox(Terminal):
-    def __init__(self, machine, size=(100, 40)):
-        super().__init__(machine, machine.tailbell, "inbox", size=size)
-
+class AnsweringInbox(Inbox):
     def answer(self, key, seeing):
         """Presses as a person would: after reading."""
         until(lambda: all(map(self.screen().__contains__, seeing)), 60, self.screen)
@@ -125,9 +122,9 @@ class RealInbox(Terminal):
         self.press(key)
 
 
-def press_button(desktop, label):
+def press_button(desktop, label, showing=""):
     """Presses as a person would: once it has stood still for a moment."""
-    until(lambda: label in desktop.labels())
+    until(lambda: label in desktop.labels() and showing in desktop.given("body")[-1])
     time.sleep(0.7 * SLOWDOWN)
     desktop.press(label)
 

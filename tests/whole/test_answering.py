@@ -3,13 +3,16 @@
 import json
 import re
 import time
+from subprocess import PIPE
 
 import pytest
 
+from tailbell.core import wire
+from tailbell.core.offers import ALLOW, DENY
 from tests.rigs import programs, sshd
-from tests.rigs.answering import RealInbox, holders_of, press_button
+from tests.rigs.answering import AnsweringInbox, Follower, holders_of, press_button
 from tests.rigs.claude import Claude
-from tests.rigs.claude_api import bash
+from tests.rigs.claude_api import bash, subagent
 from tests.rigs.desktop import Desktop
 from tests.rigs.scripted_model import Step, call
 from tests.rigs.waiting import until
@@ -88,7 +91,7 @@ def test_by_the_buttons_of_a_banner(scene):
 
 
 def test_by_the_keys_of_the_inbox(scene):
-    inbox, notes = RealInbox(scene.laptop), scene.claude.project / "notes.txt"
+    inbox, notes = AnsweringInbox(scene.laptop, size=(100, 40)), scene.claude.project / "notes.txt"
     notes.write_text("one\nCANARY\n")
     edit = call("Edit", file_path=str(notes), old_string="one\nCANARY", new_string="one\ntwo")
     scene.ask(call("Read", file_path=str(notes)), edit)
@@ -123,3 +126,62 @@ def test_by_the_keys_of_the_inbox(scene):
     assert "approved" in scene.result()
     given = ["allow", "deny", "option 2, then option 1+3", "allow from now on", "allow"]
     assert scene.end() == [f"{each}, in the inbox" for each in given]
+
+
+@pytest.fixture
+def here(installed):
+    """Claude Code on this machine, with the test at the listener's end."""
+    installed.run("register", "--answer")
+    return Claude(installed), Follower(installed)
+
+
+def test_of_two_dialogs_at_once_each_gets_its_own_answer_and_a_denial_that_is_too_late_is_told(here):
+    claude, follower = here
+    files = [claude.machine.write(f"../outside/{name}", f"In {name}") for name in ("first", "second")]
+    both = Step(calls=[("Read", {"file_path": str(file.resolve())}) for file in files])
+    terminal = claude.in_terminal()
+    terminal.enter(claude.model.script(both, Step(text="One.")))
+    follower.offers(2)
+    assert follower.answer(follower.offer("second"), ALLOW).outcome == wire.DONE
+    assert follower.answer(follower.offer("first"), DENY).outcome == wire.DONE
+    terminal.shows("One.")
+    told = json.dumps(claude.model.requests)
+    assert ("In first" in told, "In second" in told) == (False, True)
+
+    terminal.enter(claude.model.script(bash("touch made.txt && sleep 2"), Step(text="Two.")))
+    offer = follower.offer("made.txt")
+    terminal.shows("Do you want to")
+    time.sleep(1)  # a dialog ignores keys at first
+    terminal.press("Enter")
+    reply = follower.answer(offer, DENY)  # as good as at the same moment
+    terminal.shows("Two.")
+    if (claude.project / "made.txt").exists() and reply.outcome != wire.REFUSED:
+        until(lambda: "ran_before_denial" in [notice.reason for notice in follower.snapshot.notices.values()])
+    else:
+        assert (claude.project / "made.txt").exists() == (reply.outcome == wire.REFUSED)
+
+
+def test_no_hook_holds_up_a_subagents_dialog_in_the_terminal_or_a_run_that_has_none(here):
+    claude, follower = here
+    assert claude.run("-p", "RUN:touch", "--permission-mode", "default").stdout.strip() == "All set."
+    terminal = claude.in_terminal()
+    terminal.enter(claude.model.script(subagent("RUN:touch", run_in_background=True)))
+    terminal.shows("Do you want to")
+    until(lambda: any(each.prompts for each in follower.snapshot.activities.values()))
+    until(lambda: not claude.machine.running("answers.waiting_hook"))
+    assert b"made.txt" not in follower.heard
+
+
+@pytest.mark.parametrize("asker", ["main thread", "subagent"])
+def test_in_the_chat_panel_the_editor_is_asked_too_and_then_told_to_stop_asking(here, asker):
+    claude, follower = here
+    streams = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+    command = claude.command(*streams, "--permission-prompt-tool", "stdio", "--permission-mode", "default")
+    env = claude.env | {"CLAUDE_CODE_ENTRYPOINT": "claude-vscode"}
+    panel = claude.machine.start(*command, env=env, cwd=claude.project, stdin=PIPE, stdout=PIPE, text=True)
+    prompt = claude.model.script(subagent("RUN:touch")) if asker == "subagent" else "RUN:touch"
+    print(json.dumps({"type": "user", "message": {"role": "user", "content": prompt}}), file=panel.stdin, flush=True)
+    assert any("can_use_tool" in line for line in panel.stdout)
+    assert follower.answer(follower.offer("made.txt"), ALLOW).outcome == wire.DONE
+    assert any("control_cancel_request" in line for line in panel.stdout)
+    until((claude.project / "made.txt").exists)

@@ -59,7 +59,7 @@ def _how_to_answer(row: SessionRow) -> list[Text]:
     if row.is_stale or not can_be_turned_on or any(prompt.offer for prompt in session.prompts):
         return []
     command = "tailbell register --answer" + ("" if row.link == LOCAL else f" {row.link}")
-    return [_labelled("Answer", f"In the session. To turn on answering here: {command}")]
+    return [_labelled("Answer", f"In the session. If answering is off, run: {command}")]
 
 
 def _facts(row: SessionRow) -> Text:

@@ -33,13 +33,13 @@ class RequestPane(Widget):
         self._form: RequestForm | None = None
         self._link = ""
         self._lines: list[Line] = []
-        self._width = self._top = 0
+        self._width = self._scrolled_to = 0
         self._has_shown_end = self._is_drawn = self.display = False
 
     def show(self, offer: Offer | None, link: str = "") -> None:
         self._form, self._link = RequestForm(offer, link) if offer else None, link
         self.display = offer is not None
-        self._top, self._has_shown_end = 0, False
+        self._scrolled_to, self._has_shown_end = 0, False
         self._lay_out(self._width)
 
     def take_input(self, event: events.Event, has_keyboard: bool) -> bool:
@@ -71,7 +71,7 @@ class RequestPane(Widget):
 
     def on_resize(self) -> None:
         self._is_drawn = False
-        self._scroll(0)
+        self.refresh()
 
     def on_mouse_scroll_down(self) -> None:
         self._scroll(_WHEEL_LINES)
@@ -97,6 +97,11 @@ class RequestPane(Widget):
     def _page(self) -> int:
         """How many of the request's lines fit."""
         return self.size.height - 1
+
+    @property
+    def _top(self) -> int:
+        """The first line that shows."""
+        return max(0, min(self._scrolled_to, len(self._lines) - self._page))
 
     def _keys(self) -> Line:
         below = len(self._lines) - self._top - self._page
@@ -130,8 +135,7 @@ class RequestPane(Widget):
             self._send(answer)
             return
         self._has_shown_end &= not form.shows_changes
-        self._top = self._lay_out(self._width)
-        self.call_after_refresh(self._scroll, 0)
+        self._scrolled_to = self._lay_out(self._width)
 
     def _lay_out(self, width: int) -> int:
         """Takes in a change of the form. Returns the line that is now to be read."""
@@ -142,7 +146,7 @@ class RequestPane(Widget):
         return start
 
     def _scroll(self, lines: int) -> None:
-        self._top = max(0, min(self._top + lines, len(self._lines) - self._page))
+        self._scrolled_to = self._top + lines
         self.refresh()
 
 

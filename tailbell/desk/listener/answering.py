@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ...core.events import Kind
     from .store import Recorded
 
+_CLOSES_WITHIN_SECONDS = 2.0  # an answered prompt, as seen from here
 _MISHAPS = "answers"  # stands in for the home of notices about presses that did nothing
 _OUTCOMES: "dict[str, Recorded]" = {
     wire.DONE: ANSWERED,
@@ -29,7 +30,7 @@ _OUTCOMES: "dict[str, Recorded]" = {
     wire.UNCONFIRMED: UNCONFIRMED,
 }
 _TOO_LATE = "the prompt was answered or closed before"
-_HASTY = "a button does nothing in its first half second. Answer in the session, or run: tailbell inbox"
+_HASTY = "a button does nothing in its first half second"
 _LOCKED = "the screen was locked"
 
 log = logging.getLogger(__name__)
@@ -52,9 +53,10 @@ class Answering:
         wording: Wording,
         call_soon: Callable[[Callable[[], None]], None],
         ring: Callable[[Feed], None],
+        show_again: Callable[[str], None],
     ) -> None:
         self._links, self._store, self._wording = links, store, wording
-        self._call_soon, self._ring = call_soon, ring
+        self._call_soon, self._ring, self._show_again = call_soon, ring, show_again
         self.buttons = Buttons(self.find, wording)
 
     def find(self, offer_id: str) -> Offer | None:
@@ -82,12 +84,22 @@ class Answering:
         """Takes a press from a backend. Asking whether the screen is locked may be slow, so a thread does it."""
         answer, is_hasty = self.buttons.press(notice_id, key)
 
+        def tell(reply: wire.Reply) -> None:
+            # Some desktops close a banner at any press, though it may stand for a prompt that still waits.
+            if reply.outcome == wire.DONE:
+                again = threading.Timer(_CLOSES_WITHIN_SECONDS, self._show_again, [notice_id])
+                again.daemon = True
+                again.start()
+            else:
+                self._show_again(notice_id)
+                self._tell_of_mishap(reply)
+
         def judge() -> None:
             objection = _TOO_LATE if not answer else _HASTY if is_hasty else _LOCKED if _may_be_locked() else ""
             if answer and not objection:
-                self._call_soon(lambda: self.give(answer, self._tell_of_mishap))
+                self._call_soon(lambda: self.give(answer, tell))
             else:
-                self._call_soon(lambda: self._tell_of_mishap(wire.refused(objection)))
+                self._call_soon(lambda: tell(wire.refused(objection)))
 
         threading.Thread(target=judge, daemon=True).start()
 
@@ -99,10 +111,9 @@ class Answering:
         return None
 
     def _tell_of_mishap(self, reply: wire.Reply) -> None:
-        if reply.outcome != wire.DONE:
-            reason = "answer_refused" if reply.outcome == wire.REFUSED else "answer_unconfirmed"
-            notice = Notice(id=home.new_id(), kind=events.INFO, time=time.time(), reason=reason, preview=reply.reason)
-            self._ring(Feed(_MISHAPS, _MISHAPS, Snapshot({notice.id: notice}, {}, notice.time)))
+        reason = "answer_refused" if reply.outcome == wire.REFUSED else "answer_unconfirmed"
+        notice = Notice(id=home.new_id(), kind=events.INFO, time=time.time(), reason=reason, preview=reply.reason)
+        self._ring(Feed(_MISHAPS, _MISHAPS, Snapshot({notice.id: notice}, {}, notice.time)))
 
     def _record(self, held: _Held, answer: Answer, reply: wire.Reply) -> None:
         source = "a banner" if answer.source == offers.BANNER else "the inbox"

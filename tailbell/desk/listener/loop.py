@@ -57,7 +57,9 @@ class Listener:
         self._router = Router(store, on_crash=self._crash)
         self._visits = Visits(self._attention, self._show_directions)
         self._wording = Wording(settings, locale.language(settings))
-        self.answering = Answering(self._links, store, self._wording, self.call_soon, self._ring_on_screen)
+        self.answering = Answering(
+            self._links, store, self._wording, self.call_soon, self._ring_on_screen, self._show_again
+        )
         self._on_ready: Callable[[str], None] = lambda _: None
         self._outages: dict[str, Notice] | None = None
         self._long_down: set[str] = set()
@@ -257,6 +259,9 @@ class Listener:
     def _ring_on_screen(self, feed: Feed) -> None:
         """Shows notices of the listener's own, which no other outlet gets."""
         self._router.for_one(SCREEN, lambda ringer: ringer.update(feed))
+
+    def _show_again(self, notice_id: str) -> None:
+        self._router.for_one(SCREEN, lambda ringer: ringer.show_again(notice_id))
 
     def _mark_stale(self) -> None:
         """Has the banners of a link that stays down say so."""

@@ -126,6 +126,17 @@ class Ringer:
             self._redraw(notice, source)
         self._store.save()
 
+    def show_again(self, notice_id: str) -> None:
+        """Puts up a new banner without sound, if the notice still stands. A redraw leaves a closed one closed."""
+        entry = self._standing.get(notice_id)
+        notice = entry and self._listed.get(entry.home, {}).get(notice_id)
+        if entry and entry.handle and notice:
+            banner, entry = self._banner(notice.but(silent=True), entry.home), self._take_down(entry)
+            with suppress(UndeliveredError):
+                self._record(entry._replace(handle=self._outlet.show(banner), words=_digest(banner)))
+                self._note_change(notice_id, banner)
+            self._store.save()
+
     def forget(self, source: str) -> None:
         """Withdraws all that stood in a home that is no longer followed."""
         self._retire(self._listed.pop(source, {}).keys() | self._recall(source))

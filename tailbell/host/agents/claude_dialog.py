@@ -4,7 +4,7 @@ from ...common import home
 from ...core import offers
 from ...core.events import Event
 from ...core.offers import Answer, Offer, Part
-from .dialog import Dialog, diff, parts_of, questions_of, refusal
+from .dialog import Dialog, parts_of, parts_of_edit, questions_of, refusal
 from .fields import text
 from .surroundings import arguments_of, in_claude_panel
 
@@ -61,7 +61,10 @@ class ClaudeDialog(Dialog):
             return offer.but(questions=questions, parts=parts) if questions and are_distinct else None
         if tool == _PLAN:
             return offer.but(parts=parts_of(given)) if text(given, "plan") else None
-        return offer.but(parts=_parts(tool, given), changes=_changes(self._payload.get("permission_suggestions")))
+        parts = (
+            parts_of_edit(given, "old_string", "new_string") if tool == "Edit" else parts_of(given, _FORMS.get(tool))
+        )
+        return offer.but(parts=parts, changes=_changes(self._payload.get("permission_suggestions")))
 
     def decision(self, answer: Answer, labels: "list[list[str]]") -> "Payload":
         given: "Payload" = self._payload.get("tool_input", {})
@@ -76,13 +79,6 @@ class ClaudeDialog(Dialog):
         elif self._payload["tool_name"] == _PLAN:
             decision["updatedInput"] = given  # it ignores a bare "allow"
         return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
-
-
-def _parts(tool: str, given: "Payload") -> "list[Part]":
-    old, new = given.get("old_string"), given.get("new_string")
-    if tool == "Edit" and isinstance(old, str) and isinstance(new, str):
-        return [*parts_of(given, but=("old_string", "new_string")), diff("edit", old, new)]
-    return parts_of(given, _FORMS.get(tool))
 
 
 def _changes(suggestions: object) -> "list[Part]":

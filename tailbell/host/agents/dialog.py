@@ -45,11 +45,14 @@ def parts_of(fields: "Payload", forms: "Mapping[str, Form] | None" = None, but: 
     ]
 
 
-def diff(label: str, old: str, new: str) -> Part:
-    """Has every line of both texts."""
+def parts_of_edit(fields: "Payload", old_name: str, new_name: str) -> "list[Part]":
+    """The same, with the old and the new text as one diff that has every line of both."""
+    old, new = fields.get(old_name), fields.get(new_name)
+    if not (isinstance(old, str) and isinstance(new, str)):
+        return parts_of(fields)
     is_too_large = len(old) + len(new) > 2 * offers.MAX_CHARACTERS  # to be shown, so no time is spent on it
     lines = ["-" + old, "+" + new] if is_too_large else _compare(old.split("\n"), new.split("\n"))
-    return Part(label=label, text="\n".join(lines), form=offers.DIFF)
+    return [*parts_of(fields, but=(old_name, new_name)), Part(label="edit", text="\n".join(lines), form=offers.DIFF)]
 
 
 def questions_of(fields: "Payload", several: str) -> "list[Question]":

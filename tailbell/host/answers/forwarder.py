@@ -69,8 +69,12 @@ class Forwarder:
                 each.but(offer=by_prompt[each.id].id) if each.id in by_prompt else each for each in activity.prompts
             ]
             snapshot.activities[key] = activity.but(prompts=prompts)
+        # A banner has no room to say that a denial would go for other prompts too.
+        among_several = {prompt.id for each in waiting.values() if each.prompts[1:] for prompt in each.prompts}
         for notice in [each for each in snapshot.notices.values() if each.prompt in by_prompt]:
-            snapshot.notices[notice.id] = notice.but(offer=by_prompt[notice.prompt].id)
+            offer = by_prompt[notice.prompt]
+            if not (offer.denies_the_rest and offer.prompt in among_several):
+                snapshot.notices[notice.id] = notice.but(offer=offer.id)
 
     def send(self, answer: Answer, reply: "Callable[[wire.Reply], None]") -> None:
         """Leaves the answer for its hook. `reply` is called once, now or in a later `look`."""

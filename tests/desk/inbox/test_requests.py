@@ -11,7 +11,7 @@ from tailbell.core import showing
 from tailbell.core.offers import Offer, Part
 from tailbell.desk.inbox.key_guard import KeyGuard
 from tailbell.desk.inbox.request_form import RequestForm
-from tests.rigs.answering import Asking, RealInbox
+from tests.rigs.answering import AnsweringInbox, Asking
 from tests.rigs.waiting import until
 
 MODE = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
@@ -65,7 +65,7 @@ def test_no_character_is_dropped_and_no_line_is_too_wide(text, width):
 def inbox(installed):
     installed.run("register", "--answer")
     installed.listen()
-    return RealInbox(installed, size=(80, 24))
+    return AnsweringInbox(installed)
 
 
 def bash(command):
@@ -134,4 +134,4 @@ def test_a_request_that_is_too_large_cannot_be_allowed_and_an_answered_one_goes(
 def test_the_inbox_says_how_to_turn_answering_on(installed):
     installed.listen()
     installed.session().ask()
-    RealInbox(installed).shows("tailbell register --answer")
+    AnsweringInbox(installed).shows("tailbell register --answer")

@@ -85,12 +85,25 @@ def test_a_press_answers_and_the_history_has_the_answer_but_not_the_request(inst
 
 
 @pytest.mark.system
+def test_after_a_press_the_banner_goes_on_to_the_sessions_next_prompt(installed, desktop):
+    first = Asking(installed)
+    until(lambda: "Allow" in desktop.labels())
+    second = Asking(installed, session=first.session, tool_input={"command": "make second"})
+    until(lambda: holders_of(installed, "make second"))
+    press_button(desktop, "Allow")
+    assert first.decision() == "allow"
+    press_button(desktop, "Deny", showing="Bash: make second")
+    assert second.decision() == "deny"
+
+
+@pytest.mark.system
 def test_a_locked_screen_a_closed_banner_and_a_dismissal_decide_nothing(installed, desktop):
     installed.script("loginctl", "#!/bin/sh\necho LockedHint=yes\n")
     asking = Asking(installed)
     press_button(desktop, "Allow")
     until(lambda: "Your answer did nothing" in desktop.titles())
-    assert desktop.given("body")[-1] == "the screen was locked"
+    assert "the screen was locked" in desktop.given("body")
+    until(lambda: "Allow" in desktop.labels())  # dunst closed it at the press
     desktop.control("close-all")
     installed.run("dismiss")
     time.sleep(1)
