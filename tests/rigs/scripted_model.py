@@ -54,7 +54,7 @@ def call(tool, /, **arguments):
 
 
 class ScriptedModel:
-    """Each API is a subclass, with `instructions`, `conversation` and `stream`."""
+    """Each API is a subclass, with `instructions`, `conversation`, and `stream` or `body`."""
 
     def __init__(self, machine, scripts=None):
         self.scripts, self.requests = dict(scripts or {}), []
@@ -94,6 +94,11 @@ class ScriptedModel:
         """The server-sent events that say `step`."""
         raise NotImplementedError
 
+    def body(self, step, request, path):
+        """The reply's content type and content."""
+        events = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in self.stream(step, request))
+        return "text/event-stream", "".join(events)
+
     def next_step(self, request):
         instructions = json.dumps(self.instructions(request))
         for words, side_steps in self.side_replies.items():
@@ -132,8 +137,7 @@ class _Handler(BaseHTTPRequestHandler):
         if step.status != 200:
             error = {"type": "error", "error": {"type": "invalid_request_error", "message": "scripted"}}
             return self._reply(step.status, "application/json", json.dumps(error))
-        events = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in model.stream(step, request))
-        return self._reply(200, "text/event-stream", "".join(events))
+        return self._reply(200, *model.body(step, request, self.path))
 
     def _reply(self, status, content_type, body):
         self.send_response(status)
