@@ -15,8 +15,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-TAKEN_WITHIN_SECONDS = 5.0
-_RECEIPT_POLL_SECONDS, _OFFER_POLL_SECONDS = 0.03, 0.2
+_TAKEN_WITHIN_SECONDS = 5.0
+_RECEIPT_POLL_SECONDS, _EAGER_POLL_SECONDS, _IDLE_POLL_SECONDS = 0.03, 0.1, 1.0
+_EAGER_SECONDS = 3.0  # after a prompt has opened or an answer has gone, when an offer is about to come or go
 _TOO_LATE = "the prompt was answered or closed before"
 
 
@@ -27,16 +28,20 @@ class Forwarder:
         self._listing = mailbox.Listing()
         self._offers: "dict[str, Offer]" = {}  # all that lie in the mailbox, by their files' names
         self._sent: "list[_Sent]" = []
-        self._is_any_prompt_open = False
+        self._open_prompts: "set[str]" = set()
         self._has_work = True  # something lay in the mailbox at the last look
-        self._next_sweep = 0.0
+        self._next_sweep = self._next_look = self._eager_until = 0.0
 
     def look(self) -> bool:
         """Reads the mailbox, and replies to answers whose fate is known. Returns whether the offers have changed."""
-        if not (self._is_any_prompt_open or self._has_work):
+        now = time.monotonic()
+        if self._sent:
+            self._eager_until = now + _EAGER_SECONDS
+        if not (self._open_prompts or self._has_work) or self._eager_until <= now < self._next_look:
             return False
-        if time.monotonic() >= self._next_sweep:
-            self._next_sweep = time.monotonic() + mailbox.HEARTBEAT_SECONDS
+        self._next_look = now + _IDLE_POLL_SECONDS
+        if now >= self._next_sweep:
+            self._next_sweep = now + mailbox.HEARTBEAT_SECONDS
             mailbox.sweep()
         try:
             letters = self._listing.letters()
@@ -52,13 +57,17 @@ class Forwarder:
     def seconds_to_sleep(self) -> float:
         if self._sent:
             return _RECEIPT_POLL_SECONDS
-        return _OFFER_POLL_SECONDS if self._is_any_prompt_open or self._has_work else float("inf")
+        if not (self._open_prompts or self._has_work):
+            return float("inf")
+        return _EAGER_POLL_SECONDS if time.monotonic() < self._eager_until else _IDLE_POLL_SECONDS
 
     def add_offers(self, snapshot: Snapshot) -> None:
         """Puts in the offers of the prompts that it lists, and names each in its prompt and on its banner."""
         waiting = {key: activity for key, activity in snapshot.activities.items() if activity.prompts}
-        self._is_any_prompt_open = bool(waiting)
         listed = {prompt.id for activity in waiting.values() for prompt in activity.prompts}
+        if listed - self._open_prompts:
+            self._eager_until = time.monotonic() + _EAGER_SECONDS
+        self._open_prompts = listed
         by_prompt = {offer.prompt: offer for offer in self._offers.values() if offer.prompt in listed}
         if not by_prompt:
             return
@@ -117,7 +126,7 @@ class _Sent:
     def __init__(self, offer_name: str, letter: Letter, reply: "Callable[[wire.Reply], None]") -> None:
         self.offer_name, self.letter, self._reply = offer_name, letter, reply
         self.failure = ""  # why it may not have been written
-        self._due = time.monotonic() + TAKEN_WITHIN_SECONDS
+        self._due = time.monotonic() + _TAKEN_WITHIN_SECONDS
 
     def settle(self, names: "set[str]", is_offered: bool) -> bool:
         """Replies if its fate is known, and returns whether it did. `names` are those in the mailbox."""

@@ -29,7 +29,7 @@ def counted(*times, guard=None):
 
 
 def test_only_a_key_that_stands_alone_counts():
-    assert counted(0.6, 1.2, 5.0) == [0.6, 1.2, 5.0]
+    assert counted(0.6, 1.2, 5.0, 8.0) == [0.6, 1.2, 5.0, 8.0]
     assert counted(0.49) == []
     assert counted(9.0, 9.15) == []  # doubled
     assert counted(9.0, *(9.45 + step / 30 for step in range(60))) == []  # held
@@ -42,6 +42,14 @@ def test_after_work_in_the_inbox_a_key_counts_at_once_but_not_its_double_nor_a_p
     assert counted(2.0, 2.1, guard=guard) == [2.0]
     guard.note_input(3.0, is_for_the_inbox=True)
     assert counted(4.0, 4.001, 4.002, guard=guard) == []
+
+
+@pytest.mark.parametrize("delay", [0.25, 0.66, 1.0, 1.8])
+@pytest.mark.parametrize("period", [0.03, 0.09, 0.4])
+def test_a_held_keys_repeats_never_count_however_the_keyboard_is_set(delay, period):
+    guard = KeyGuard()
+    guard.note_input(1.0, is_for_the_inbox=True)
+    assert counted(2.0, *(2.0 + delay + step * period for step in range(30)), guard=guard) == [2.0]
 
 
 def test_a_change_under_a_key_takes_it_back():
