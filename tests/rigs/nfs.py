@@ -69,7 +69,7 @@ def run_tests(folder, *arguments):
     return _boot(root, script, {path: path for path in needed}, ("-cpu", "max", "-smp", "2", "-m", "4096"))
 
 
-def _boot(root, script, shares=None, options=()):
+def _boot(root, script, shares=None, hardware=()):
     folder = root.parent
     mkfs, drives = programs.debian("mkfs.ext4", "e2fsprogs"), []
     programs.debian("ip", "iproute2")
@@ -79,7 +79,7 @@ def _boot(root, script, shares=None, options=()):
         subprocess.run([mkfs, *options, folder / disk, size], capture_output=True, check=True)
         drives += ["-drive", f"file={folder / disk},format=raw,if=virtio"]
     shares = {"/tree": guest.debian_tree()} | (shares or {})
-    return guest.run(root, _SET_UP + script, shares, _MODULES, [*drives, *options])
+    return guest.run(root, _SET_UP + script, shares, _MODULES, [*drives, *hardware])
 
 
 def _root(folder):
