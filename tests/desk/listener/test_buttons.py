@@ -2,15 +2,19 @@
 
 import json
 import time
+from types import SimpleNamespace
 
 import pytest
 
-from tailbell.core.notices import Notice
+from tailbell.core.notices import Notice, Snapshot
 from tailbell.core.offers import ALLOW, SUBJECT, Offer, Part
 from tailbell.core.outlet import Banner, Outlet
 from tailbell.core.settings import Settings
 from tailbell.core.wording import Wording
+from tailbell.desk.listener.answering import Answering
 from tailbell.desk.listener.buttons import Buttons
+from tailbell.desk.transport import Feed
+from tests.rigs import sshd
 from tests.rigs.answering import Asking, holders_of, press_button
 from tests.rigs.desktop import Desktop
 from tests.rigs.waiting import until
@@ -58,6 +62,16 @@ def test_a_press_counts_only_half_a_second_after_a_banner_has_come_changed_or_mo
 def test_the_request_is_not_on_a_banner_without_buttons():
     banner = Scene(room=1).draw("a", "first")
     assert (banner.body, banner.buttons) == ("body", ())
+
+
+def test_only_a_link_with_a_follower_brings_offers_and_so_not_ntfy_or_a_plug_in():
+    snapshot, links = Snapshot({}, {}, 0.0), SimpleNamespace(feeds={})
+    snapshot.offers["first"] = Offer(id="first")
+    answering = Answering(links, None, None, None, None, None)
+    links.feeds["ntfy"] = Feed("ntfy", "topic", snapshot)
+    assert answering.find("first") is None
+    links.feeds["cluster"] = Feed("cluster", "home", snapshot, request=print)
+    assert answering.find("first")
 
 
 @pytest.fixture
@@ -129,3 +143,22 @@ def test_buttons_go_with_their_hook_and_work_after_the_listener_restarts(install
     until(lambda: len(desktop.titles()) > drawn)
     press_button(desktop, "Allow")
     assert asking.decision() == "allow"
+
+
+@pytest.mark.system
+def test_a_press_while_the_link_is_down_is_never_sent_and_one_after_it_is_back_counts(laptop, host, cluster):
+    desktop, master = Desktop(laptop), sshd.log_in(laptop)
+    laptop.run("install", "cluster", "--agent=claude", "--no-trial")
+    laptop.run("register", "--answer", "cluster")
+    laptop.start(laptop.tailbell, "listen")
+    asking = Asking(host)
+    until(lambda: "Allow" in desktop.labels())
+    master.kill()
+    until(lambda: "down" in laptop.run("status", "--json").stdout)
+    press_button(desktop, "Allow")
+    until(lambda: "the link is down" in desktop.given("body"))
+
+    sshd.log_in(laptop)
+    until(lambda: "down" not in laptop.run("status", "--json").stdout, 40)
+    press_button(desktop, "Deny")
+    assert asking.decision() == "deny"

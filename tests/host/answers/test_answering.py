@@ -200,6 +200,15 @@ def test_no_hook_waits_where_it_would_hold_the_dialog_back_or_none_can_open(node
     assert node.faults() == []
 
 
+def test_codex_gets_no_waiting_hook_since_it_would_lock_the_keyboard_out(installed):
+    installed.install("codex")
+    before = {name: content for name, content in installed.files().items() if name.startswith(".codex")}
+    assert "Codex" not in installed.run("register", "--answer").stdout
+    installed.install("codex")
+    assert before
+    assert before.items() <= installed.files().items()
+
+
 def test_a_long_request_arrives_whole_and_one_over_the_limit_can_only_be_denied(node, follower):
     content = '雨"\\\U0001f426' * (MAX_CHARACTERS // 4 - 20)
     Asking(node, "Write", tool_input={"file_path": "a.txt", "content": content})

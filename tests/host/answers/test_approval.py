@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.rigs import sshd
-from tests.rigs.answering import Asking, permission_commands
+from tests.rigs.answering import Asking, Follower, permission_commands
 from tests.rigs.claude import NEWEST, OLDEST
 from tests.rigs.couriers import Link
 from tests.rigs.machine import HEADLESS
@@ -97,6 +97,32 @@ def test_on_a_host_with_python_36_the_phone_rings_once_and_is_told_the_tool_alon
     phone.press(push, "Allow")
     assert asking.decision() == "allow"
     phone.cleared(push)
+
+
+def test_the_phone_and_the_desktop_share_one_hook_and_the_phone_keeps_its_rules(laptop, phone):
+    laptop.run("register", "--answer")
+    assert len(permission_commands(laptop)) == 2
+    follower, asking = Follower(laptop), Asking(laptop)
+    push = phone.got("Allow")
+    follower.answer(follower.offer(), "deny")
+    phone.press(push, "Allow")
+    assert asking.decision() == "deny"
+    phone.cleared(push)
+
+    asking = Asking(laptop, tool_input={"command": "second"})
+    offer = follower.offer("second")
+    phone.press(phone.got("Allow", 2), "Allow")
+    assert asking.decision() == "allow"
+    assert follower.answer(offer, "deny").outcome == "refused"
+
+    expired = Asking(laptop, env={"TAILBELL_APPROVE_TTL": "5"}, tool_input={"command": "third"})
+    unlisted = Asking(laptop, "Write", tool_input={"file_path": "fourth"})
+    phone.cleared(push := phone.got("Allow", 3))
+    phone.press(push, "Deny")
+    for name in ("third", "fourth"):
+        follower.answer(follower.offer(name), "allow")
+    assert (expired.decision(), unlisted.decision(), len(requests(phone))) == ("allow", "allow", 3)
+    assert "CANARY" not in str(phone.pushes)
 
 
 def test_no_answer_counts_but_this_requests_own(laptop, server, phone):
