@@ -77,6 +77,26 @@ for name in map(str.strip, sys.stdin):
     hook = subprocess.run(["python3", "-S", "-c", code], input=to_json(payload).encode())
     recorder.record(prompt.followed_by("ended"), home.settings())
 """
+_SEND = """
+import sys, time
+from tailbell.common import bare_os, home
+from tailbell.core.delivery import Person
+from tailbell.core.events import Event
+from tailbell.core.notices import Notice
+from tailbell.host.sending.outbox import Outbox
+outbox = Outbox("slack", home.settings(), Event())
+print("ready", flush=True)
+sys.stdin.readline()
+def send(turn):
+    if turn:
+        print(*(notice.id for notice in turn.notices), flush=True)
+    return turn
+for name in sys.argv[1:]:
+    notice = Notice(id=name, kind="done")
+    send(outbox.take_turn(Person(), notice)) or outbox.deposit(notice)
+while outbox.has_waiting():
+    send(outbox.take_turn(Person())) or time.sleep(0.5)
+"""
 
 
 def report(name, value):
@@ -352,6 +372,22 @@ def within(seconds, condition):
     return value
 
 
+def bursts():
+    """Four clients share one outbox, as the couriers of an array's tasks do."""
+    with Home(f"bursts{VERSION}") as home:
+        home.write("login", "first")
+        home.path(SERVER, ".tailbell/key").write_bytes(os.urandom(32))
+        names = {client: [f"task{client[7]}-{n}" for n in range(20)] for client in (WRITER, FOLLOWER, THIRD, FOURTH)}
+        senders = [home.python(client, _SEND, *own) for client, own in names.items()]
+        assert all(sender.stdout.readline() for sender in senders)
+        for sender in senders:
+            print(file=sender.stdin)
+        pushes = [line.split() for sender in senders for line in sender.stdout]
+        sent = sorted(name for push in pushes for name in push)
+        report("each of a burst is sent once", sent == sorted(name for own in names.values() for name in own))
+        report("pushes for a burst of 80", len(pushes))
+
+
 def error_of(file):
     """The server itself keeps a deleted file open for a few seconds."""
     try:
@@ -364,4 +400,4 @@ def error_of(file):
 
 
 for part in sys.argv[2:]:
-    {"damage": damage, "idling": idling, "delays": delays, "namesakes": namesakes, "answering": answering}[part]()
+    {each.__name__: each for each in (damage, idling, delays, namesakes, answering, bursts)}[part]()

@@ -122,6 +122,9 @@ def test_from_login_to_a_banner_and_away_again(machine):
     if IS_WINE:
         assert backend == "plyer"
         assert "desktop-notifier: this Windows has no toasts" in (machine.state / "listener.log").read_text("utf-8")
+    status = machine.run("status")
+    assert "waiting" in status
+    assert "listener" not in status  # it answered through the pipe
     machine.hook("answered")
     machine.until(lambda: not machine.banners())
     machine.until(lambda: not machine.workers())

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def findings(tmp_path_factory):
-    return nfs.run_guest(tmp_path_factory.mktemp("nfs"), "damage", "idling", "namesakes", "answering")
+    return nfs.run_guest(tmp_path_factory.mktemp("nfs"), "damage", "idling", "namesakes", "answering", "bursts")
 
 
 @pytest.fixture(params=["3", "4.2"])
@@ -55,6 +55,11 @@ def test_an_answer_reaches_a_hook_on_another_client_which_waits_cheaply(found):
     assert len(found["the same with coarse timestamps"]) == 6
     assert found["left in the mailbox"] == []
     assert 0 < found["requests while a prompt waits"]["hook"] <= 15
+
+
+def test_a_burst_from_four_clients_becomes_a_few_pushes(found):
+    assert found["each of a burst is sent once"]
+    assert found["pushes for a burst of 80"] <= 15
 
 
 def test_the_faults_were_real(found, version):
