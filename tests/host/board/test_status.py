@@ -37,6 +37,7 @@ def test_an_end_counts_until_the_person_goes_to_it_prompts_again_or_closes_it(ho
         ("busy", "", True),
     ]
     assert "permission: Bash" in host.run("status").stdout
+    assert f'bash="{host.tailbell}"' in host.run("status", "--format", "swiftbar").stdout
 
     again.prompt()
     assert "batch has ended (done, took" in host.run("go", "bat").stdout
