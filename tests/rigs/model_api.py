@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import threading
+import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -18,33 +19,60 @@ URL = f"http://127.0.0.1:{PORT}"
 REPLY = "All set."
 COMMAND = "touch made.txt"
 
+_SLOW_SECONDS = 120  # for a turn to be interrupted in
 _OPTIONS = [{"label": "Red", "description": "warm"}, {"label": "Blue", "description": "cold"}]
 _QUESTION = {"header": "Colour", "question": "Which colour?", "options": _OPTIONS}
 _FORM = {"properties": {"colour": {"type": "string", "enum": ["Red", "Blue"]}}}
-_CHILD = {"description": "child", "prompt": "RUN:touch"}
+_CHILD = {"description": "child", "prompt": "RUN:remove"}
+_SPAWN = """async function main() {
+  await tools.agents.spawn({name: "child", instructions: "Help.", message: "RUN:touch"})
+}"""
+_SUBMIT = ("submit_and_exit", "", {"summary": f"{REPLY} {REPLY}", "verified": True})  # how a headless Cline must end
 
 
 def _shell(command):
     described = {"command": command, "description": "Make a file"}
     escalated = {"cmd": command, "sandbox_permissions": "require_escalated", "justification": "May I?"}
-    return [("run_shell_command", "", described), ("bash", "", described), ("exec_command", "", escalated)]
+    return [
+        ("run_shell_command", "", described),
+        ("bash", "", described),
+        ("exec_command", "", escalated),
+        ("shell", "workdir", {"command": command}),
+        ("Bash", "", described),
+        ("run_terminal_command", "", described),
+        ("run_commands", "", {"commands": [command]}),
+    ]
 
 
 # For each script: a tool, a word in its schema where agents share the name, and its arguments.
 _CALLS = {
     "touch": _shell(COMMAND),
     "long": _shell(f"{COMMAND} &&\n  echo {'word ' * 60}"),
+    "remove": _shell(f"rm -f old.txt; {COMMAND}"),
     "bulky": [("exec_command", "", {"cmd": f"true # {'x' * 70_000}"})],
     "ask": [
         ("request_user_input", "", {"questions": [_QUESTION | {"id": "colour"}]}),
-        ("ask_user_question", "", {"questions": [_QUESTION | {"multiSelect": False}]}),
+        ("ask_user_question", "multiSelect", {"questions": [_QUESTION | {"multiSelect": False}]}),
+        ("ask_user_question", "", {"questions": [_QUESTION]}),
+        ("AskUserQuestion", "", {"questions": [_QUESTION]}),
+        ("ask_question", "", {"question": "Which colour?", "options": ["Red", "Blue"]}),
         ("question", "", {"questions": [_QUESTION]}),
         ("ask_user", "requestedSchema", {"message": "Which colour?", "requestedSchema": _FORM}),
         ("ask_user", "questions", {"questions": [_QUESTION | {"type": "choice"}]}),
     ],
+    "background": [
+        ("subagent", "", _CHILD | {"agent": "general", "background": True}),
+        ("Agent", "", _CHILD | {"run_in_background": True}),
+        ("spawn_subagent", "", _CHILD),
+    ],
     "child": [
         ("invoke_agent", "", {"agent_name": "generalist", "prompt": _CHILD["prompt"]}),
         ("agent", "", _CHILD | {"subagent_type": "general-purpose", "run_in_background": False}),
+        ("subagent", "", _CHILD | {"agent": "general"}),
+        ("Agent", "", _CHILD),
+        ("run_typescript", "", {"code": _SPAWN}),
+        ("spawn_subagent", "", _CHILD | {"background": False}),
+        ("spawn_agent", "systemPrompt", {"systemPrompt": "Help.", "task": _CHILD["prompt"]}),
         ("task", "subagent_type", _CHILD | {"subagent_type": "general"}),
         ("task", "", _CHILD | {"name": "child", "agent_type": "general-purpose", "mode": "sync"}),
     ],
@@ -75,7 +103,7 @@ def _tools(request):
 
 
 def _call(script, tools):
-    for name, word, arguments in _CALLS.get(script, []):
+    for name, word, arguments in [*_CALLS.get(script, []), _SUBMIT]:
         if name in tools and word in tools[name][0]:
             return name, arguments, tools[name][1]
     return None
@@ -102,7 +130,8 @@ def _chat(call, key):
         message = {"role": "assistant", "content": None, "tool_calls": calls}
     choice = {"index": 0, key: message, "finish_reason": "tool_calls" if call else "stop"}
     usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
-    return {"id": uuid.uuid4().hex, "created": 1, "model": "mock", "choices": [choice], "usage": usage}
+    kind = "chat.completion.chunk" if key == "delta" else "chat.completion"
+    return {"id": uuid.uuid4().hex, "object": kind, "created": 1, "model": "mock", "choices": [choice], "usage": usage}
 
 
 def _gemini(call):
@@ -126,7 +155,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body.encode())
 
     def _fail(self, status):
-        self._reply(json.dumps({"error": {"code": status, "message": "scripted", "type": "api_error"}}), status)
+        type_ = "api_error" if status >= 500 else "invalid_request_error"
+        self._reply(json.dumps({"error": {"code": status, "message": "scripted", "type": type_}}), status)
 
     def do_GET(self):
         self._reply(json.dumps({"object": "list", "data": [{"id": "mock", "object": "model"}], "models": []}))
@@ -137,6 +167,8 @@ class _Handler(BaseHTTPRequestHandler):
         script = _script(request) if tools else ""
         if script == "error":
             return self._fail(400)
+        if script == "slow":
+            time.sleep(_SLOW_SECONDS)
         if script == "flaky" and not _Handler.has_failed:
             _Handler.has_failed = True
             return self._fail(500)

@@ -8,6 +8,7 @@ import fcntl
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -71,8 +72,33 @@ def faked_clock():
     return {"LD_PRELOAD": library, "FAKETIME_DONT_FAKE_MONOTONIC": 1, "NO_FAKE_STAT": 1, "FAKETIME_DISABLE_SHM": 1}
 
 
-def npm(name, *packages):
-    """The bin folder of the tests' own copy of some npm packages."""
+def pypi(package, pinned, python_version, unpinned=()):
+    """The bin folder of the tests' own copy of a Python program. `unpinned` are dependencies taken at any version."""
+    is_newest = os.environ.get("AGENTS") == "newest"
+    python = conda(f"python{python_version}", f"python={python_version}") / "bin/python"
+    prefix, uv = TOOLS / f"{package}-{'newest' if is_newest else pinned}", (sys.executable, "-m", "uv", "--quiet")
+    with _one_installer():
+        if is_newest or not (prefix / "installed").exists():
+            _install(*uv, "venv", "--allow-existing", "--python", python, prefix)
+            (prefix / "unpinned").write_text("\n".join(unpinned))
+            wanted = ("--upgrade", package) if is_newest else (f"{package}=={pinned}",)
+            if not _install(*uv, "pip", "install", "--python", prefix, "--override", prefix / "unpinned", *wanted):
+                missing(f"{package} from PyPI")
+            (prefix / "installed").touch()
+    return prefix.resolve() / "bin"
+
+
+def release(package, pinned):
+    """The version of an npm package to test: the pinned one, or with AGENTS=newest the registry's latest."""
+    if os.environ.get("AGENTS") != "newest":
+        return pinned
+    return subprocess.run(
+        ["npm", "view", package, "version"], capture_output=True, text=True, check=True
+    ).stdout.strip()
+
+
+def npm(name, *packages, node=None):
+    """The bin folder of the tests' own copy of some npm packages. `node` is one that they need to be installed."""
     prefix = TOOLS / name
     with _one_installer():
         if not (prefix / "node_modules/.bin").exists() and shutil.which("npm"):
@@ -81,6 +107,7 @@ def npm(name, *packages):
             home.mkdir(exist_ok=True)
             user_config = os.environ.get("NPM_CONFIG_USERCONFIG", str(Path.home() / ".npmrc"))
             env = os.environ | {"HOME": str(home), "NPM_CONFIG_USERCONFIG": user_config}
+            env["PATH"] = f"{node.parent}{os.pathsep}{env['PATH']}" if node else env["PATH"]
             _install("npm", "install", "--no-audit", "--no-fund", "--prefix", prefix, *packages, env=env)
     if not (prefix / "node_modules/.bin").exists():
         missing("npm, to install " + " ".join(packages))

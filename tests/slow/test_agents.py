@@ -1,11 +1,25 @@
-"""The real Codex, Gemini CLI, Qwen Code, Copilot CLI and OpenCode, with hooks put there by `tailbell install`."""
+"""The real agents other than Claude Code, with hooks put there by `tailbell install`."""
 
 import json
 
 import pytest
 
 from tests.rigs import programs
-from tests.rigs.agents import Codex, Copilot, Gemini, OpenCode, Qwen, command_lines
+from tests.rigs.agents import (
+    Cline,
+    Codex,
+    Copilot,
+    Gemini,
+    Grok,
+    Kilo,
+    Kimi,
+    OpenCode,
+    OpenCode2,
+    Pi,
+    Qwen,
+    Vibe,
+    command_lines,
+)
 from tests.rigs.model_api import REPLY
 from tests.rigs.waiting import until
 
@@ -14,7 +28,7 @@ PATIENCE = 60
 
 
 def each_of(*kinds):
-    return pytest.mark.parametrize("kind", kinds, ids=lambda kind: kind.name)
+    return pytest.mark.parametrize("kind", kinds, ids=lambda kind: kind.__name__)
 
 
 class Scene:
@@ -26,8 +40,8 @@ class Scene:
 
     def rings(self, *kinds):
         """Waits until just these have rung, and returns the last."""
-        until(lambda: len(self.listener.kinds) >= len(kinds), PATIENCE, self._describe)
-        assert self.listener.kinds == list(kinds), self._describe()
+        until(lambda: len(self.listener.kinds) >= len(kinds), PATIENCE, self.describe)
+        assert self.listener.kinds == list(kinds), self.describe()
         assert {(show["agent"], show["project"]) for show in self.listener.shows} == {(self.agent.name, "heron")}
         assert self.machine.faults() == []
         return self.listener.shows[-1]
@@ -45,17 +59,17 @@ class Scene:
     def allow(self, *rung):
         self.agent.terminal.shows(self.agent.asks, timeout=PATIENCE)
         prompt = self.rings(*rung, "permission")
-        self.agent.press("Enter")
+        self.agent.press(self.agent.allows)
         self.listener.withdrawn(prompt, PATIENCE)
         self.rings(*rung, "permission", "done")
         assert (self.agent.project / "made.txt").exists()
 
-    def _describe(self):
-        screen = self.agent.terminal.screen() if hasattr(self.agent, "terminal") else ""
+    def describe(self):
+        screen = self.agent.terminal.screen() if hasattr(self.agent, "terminal") else self.agent.output
         return "\n".join([screen, *map(str, self.journal()), *self.machine.faults()])
 
 
-@each_of(Codex, Gemini, Qwen, Copilot, OpenCode)
+@each_of(Codex, Gemini, Qwen, Copilot, OpenCode, OpenCode2, Kilo, Kimi)
 def test_a_permission_prompt_a_question_and_finished_turns(laptop, kind):
     scene = Scene(laptop, kind)
     agent = scene.agent.start()
@@ -68,7 +82,7 @@ def test_a_permission_prompt_a_question_and_finished_turns(laptop, kind):
     agent.say("RUN:ask")
     agent.terminal.shows("Which colour?", timeout=PATIENCE)
     question = scene.rings("permission", "done", "question")
-    agent.press("Enter")
+    agent.press(*agent.picks)
     scene.listener.withdrawn(question, PATIENCE)
     scene.rings("permission", "done", "question", "done")
 
@@ -77,12 +91,12 @@ def test_a_permission_prompt_a_question_and_finished_turns(laptop, kind):
     assert len(prompts) == 2
     assert prompts <= set(scene.answers())
 
-    agent.say("/quit" if kind in (Codex, Gemini, Qwen) else "/exit")
+    agent.say(agent.quits)
     until(lambda: not scene.helpers(), 2 * PATIENCE, lambda: str(scene.helpers()))  # Codex's daemon waits a minute
     scene.rings("permission", "done", "question", "done")
 
 
-@each_of(Gemini, Qwen, Copilot, OpenCode)
+@each_of(Gemini, Qwen, Copilot, OpenCode, OpenCode2, Kilo, Kimi)
 def test_a_subagents_prompt_rings_and_its_end_does_not_but_an_error_does(laptop, kind):
     scene = Scene(laptop, kind)
     agent = scene.agent.start()
@@ -93,16 +107,16 @@ def test_a_subagents_prompt_rings_and_its_end_does_not_but_an_error_does(laptop,
     assert len({show["session"] for show in scene.listener.shows}) == 1
 
 
-@each_of(Codex, Gemini, Qwen, Copilot, OpenCode)
+@each_of(Codex, Gemini, Qwen, Copilot, OpenCode, OpenCode2, Kilo)
 def test_a_prompt_goes_with_esc_or_the_next_turn_and_with_the_agents_death(laptop, kind):
     scene = Scene(laptop, kind)
     agent = scene.agent.start()
     agent.say("RUN:touch")
     agent.terminal.shows(agent.asks, timeout=PATIENCE)
     first = scene.rings("permission")
-    agent.press("Escape")
+    agent.press(*agent.refuses)
     if kind not in (Gemini, Copilot):  # which fire no hook
-        scene.listener.withdrawn(first, PATIENCE)
+        until(lambda: scene.listener.matching(action="withdraw", id=first["id"]), PATIENCE, scene.describe)
 
     agent.say("again RUN:touch")
     second = scene.rings("permission", "permission")
@@ -112,15 +126,98 @@ def test_a_prompt_goes_with_esc_or_the_next_turn_and_with_the_agents_death(lapto
     until(lambda: not scene.helpers())
 
 
-@each_of(Gemini, Qwen, Copilot, OpenCode)
+@each_of(Gemini, Qwen, Copilot, OpenCode, OpenCode2, Kilo, Pi, Kimi, Vibe, Grok, Cline)
 def test_a_headless_run_rings_its_end_but_no_prompt(laptop, kind):
     scene = Scene(laptop, kind)
-    scene.agent.run("RUN:touch")
+    scene.agent.run("please RUN:touch")
     scene.rings("done")
     until(lambda: not scene.helpers())
 
 
-@each_of(Copilot, OpenCode)
+@each_of(OpenCode2, Kilo, Pi, Kimi, Vibe, Grok, Cline)
+def test_a_headless_run_rings_its_error_once_and_no_question(laptop, kind):
+    scene = Scene(laptop, kind)
+    scene.agent.run("please RUN:ask")
+    scene.rings("done")
+    scene.agent.run("please RUN:error")
+    until(lambda: not scene.helpers())
+    assert scene.rings("done", "error")["body"].count("killed") == 0
+
+
+@each_of(Pi, Vibe, Grok, Cline)
+def test_a_prompt_goes_with_its_answer_and_an_error_rings(laptop, kind):
+    scene = Scene(laptop, kind)
+    agent, rung = scene.agent.start(), []
+    prompts = [("RUN:remove", agent.asks, "question" if kind is Pi else "permission")] if agent.asks else []
+    prompts += [("RUN:ask", "Which colour?", "question")] if kind is not Pi else []
+    for answers, (prompt, words, kind_of_ring) in enumerate(prompts, 1):
+        agent.say(prompt)
+        agent.terminal.shows(words, timeout=PATIENCE)
+        shown = scene.rings(*rung, kind_of_ring)
+        agent.press(*agent.picks if words != agent.asks else [agent.allows])
+        scene.listener.withdrawn(shown, PATIENCE)
+        rung += [kind_of_ring, "done"]
+        scene.rings(*rung)
+        assert sum(event["type"] == "answered" for event in scene.journal()) == answers
+    agent.say("RUN:error")
+    scene.rings(*rung, "error")
+    agent.say(agent.quits)
+    until(lambda: not scene.helpers(), PATIENCE, lambda: str(scene.helpers()))
+    scene.rings(*rung, "error")
+
+
+@each_of(OpenCode2, Kilo, Pi, Kimi, Grok, Cline)
+def test_an_interrupt_rings_nothing_and_doctor_finds_no_fault(laptop, kind):
+    scene = Scene(laptop, kind)
+    agent = scene.agent.start()
+    laptop.run("doctor")
+    agent.say("RUN:slow")
+    until(lambda: "working" in laptop.run("status").stdout, PATIENCE)
+    agent.press(*agent.interrupts)
+    until(lambda: "working" not in laptop.run("status").stdout, PATIENCE, scene.describe)
+    agent.say("RUN:plain")
+    scene.rings("done")
+    laptop.run("doctor")
+
+
+@each_of(OpenCode2, Kimi, Grok)
+def test_a_background_subagent_holds_done_back(laptop, kind):
+    scene = Scene(laptop, kind)
+    agent = scene.agent.start()
+    agent.say("RUN:background")
+    rung = ["permission"] if kind is Grok else []
+    if rung:
+        agent.terminal.shows("Allow child?", timeout=PATIENCE)
+        scene.rings(*rung)
+        agent.press(agent.allows)
+    until(lambda: any(event["type"] == "stopped" for event in scene.journal()), PATIENCE, scene.describe)
+    scene.allow(*rung)
+
+
+def test_opencode_2_rings_once_though_its_server_has_two_folders_open(laptop):
+    scene = Scene(laptop, OpenCode2)
+    (laptop.home / "egret").mkdir()
+    program = scene.agent.program
+    scene.agent.program, scene.agent.headless = "sh", ("-c",)
+    scene.agent.run(f"(cd ../egret && {program} run hello) && {program} run hello")
+    scene.listener.shown(PATIENCE, project="heron")
+    assert [show["project"] for show in scene.listener.shows] == ["egret", "heron"]
+    assert [event["type"] for event in scene.journal()] == ["started", "stopped"] * 2
+
+
+@pytest.mark.parametrize("has_own_hooks", [True, False])
+def test_grok_rings_once_and_as_itself_though_it_runs_claude_codes_hooks(laptop, has_own_hooks):
+    scene = Scene(laptop, Grok)
+    laptop.install("claude", "cursor")
+    if not has_own_hooks:
+        (laptop.home / ".grok/hooks/tailbell.json").unlink()
+    scene.agent.start().say("RUN:remove")
+    scene.allow()
+    assert [event["type"] for event in scene.journal()] == ["started", "blocked", "answered", "stopped"]
+    assert "hook" not in scene.agent.terminal.screen().lower()
+
+
+@each_of(Copilot, OpenCode, OpenCode2, Pi)
 def test_a_retried_error_does_not_ring(laptop, kind):
     scene = Scene(laptop, kind)
     assert REPLY in scene.agent.run("RUN:flaky").stdout

@@ -6,8 +6,8 @@ from tests.rigs import programs
 
 
 @pytest.mark.system
-def test_the_github_workflow_passes_actionlint():
+def test_the_github_workflows_pass_actionlint():
     actionlint = programs.conda("actionlint", "actionlint") / "bin/actionlint"
-    workflow = programs.ROOT / ".github/workflows/tests.yml"
-    done = subprocess.run([actionlint, workflow], capture_output=True, text=True, check=False)
+    workflows = (programs.ROOT / ".github/workflows").iterdir()
+    done = subprocess.run([actionlint, *workflows], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout) == (0, "")

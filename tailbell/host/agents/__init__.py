@@ -11,7 +11,22 @@ if TYPE_CHECKING:
     from .base import Agent
 
 # Those that `install` can register with.
-NAMES = ("claude", "codex", "gemini", "qwen", "copilot", "opencode", "cursor", "aider")
+NAMES = (
+    "claude",
+    "codex",
+    "gemini",
+    "qwen",
+    "copilot",
+    "opencode",
+    "pi",
+    "kimi",
+    "kilo",
+    "vibe",
+    "grok",
+    "cline",
+    "cursor",
+    "aider",
+)
 
 
 def load(name: str) -> "Agent":

@@ -28,14 +28,10 @@ class Aider(Agent):
         return [self.hook_file(), home.USER + "/.aider"]
 
     def registration(self) -> "Registration":
-        import sys
-
-        from ..registration.hook_commands import shell_command
+        from ..registration.hook_commands import system_shell_command
         from ..registration.yaml_keys import YamlKeys
 
-        command = shell_command(self.name)
-        if sys.platform == "win32":  # there it uses cmd
-            command = f'powershell -NoProfile -NonInteractive -Command "{command}"'
+        command = system_shell_command(self.name)
         return YamlKeys(self.hook_file(), {"notifications": True, "notifications-command": command})
 
 

@@ -119,6 +119,10 @@ class Agent:
         """The same, for a stop's own hook, which the agent is waiting for."""
         return self.status(stop)
 
+    def ending_at_exit(self, event: Event) -> "Kind":
+        """How the last turn ended, if the agent's process has gone and left word of that: done, or an error."""
+        return ""
+
     def dialog_status(self, prompt: Event) -> "Status | None":
         """The same, if it tells waiting for this prompt's answer from working."""
         return self.status(prompt)
@@ -127,6 +131,10 @@ class Agent:
         """Whether the event is from a run that nobody types in."""
         words = surroundings.arguments_of(event.pid)[1:] if self.headless_words and event.pid else []
         return any(word.partition(b"=")[0] in self.headless_words for word in words)
+
+    def outlives_session(self, event: Event) -> bool:
+        """Whether the event's process is a server that will go on, and will not say when the person has left."""
+        return False
 
     def seconds_to_linger(self, event: Event) -> float:
         """How long the event's hook may wait for its pushes to go out, if it is a batch job's last."""

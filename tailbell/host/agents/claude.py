@@ -4,7 +4,6 @@ from ...common import bare_os, home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from . import guests
 from .base import RAN, RESTING, WAITING, WORKING, Agent, Hook, Status
 from .fields import call_digest, code, first_question, json_file, nested, objects, text
 from .surroundings import arguments_of, claude_pid, in_claude_panel, under_headless_claude
@@ -32,8 +31,9 @@ _PANES = ("tmux", "iterm2")
 _STATES: "dict[str, State]" = {"waiting": WAITING, "busy": WORKING, "idle": RESTING, "shell": RESTING}
 
 # These run at every tool call, so they stand in the registered command itself, which then opens no file.
-_IF_PANEL = '[ "$CLAUDE_CODE_ENTRYPOINT" = claude-vscode ]'
-_IF_WAITING = 'set -- "$HOME/.tailbell/waiting/$CLAUDE_CODE_SESSION_ID"*; [ -e "$1" ]'
+# Without :- Grok, which runs them too, would show an error for each variable that it lacks.
+_IF_PANEL = '[ "${CLAUDE_CODE_ENTRYPOINT:-}" = claude-vscode ]'
+_IF_WAITING = 'set -- "$HOME/.tailbell/waiting/${CLAUDE_CODE_SESSION_ID:-}"*; [ -e "$1" ]'
 
 
 def _prompt_submitted(payload: "Payload") -> Event:
@@ -155,8 +155,12 @@ class ClaudeCode(Agent):
     question_tools = QUESTION_TOOLS
 
     def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
-        if guests.is_guest(payload):
-            return guests.translate(payload, settings, parent_pid)
+        if home.ENVIRON.get("CLAUDE_CODE_SESSION_ID") != text(payload, "session_id"):
+            from . import guests
+
+            guest = guests.guest_that_sent(payload)
+            if guest:
+                return guests.translate(guest, payload, settings, parent_pid)
         return super().translate(payload, settings, parent_pid)
 
     def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":

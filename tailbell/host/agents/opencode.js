@@ -1,32 +1,16 @@
-// Written by `tailbell install`, which overwrites any change. It passes OpenCode's events to
-// tailbell's hook, in order, with each turn's start and end reported once.
-import { spawn } from "node:child_process"
+// The plugin for OpenCode 1 and 2, and for Kilo. It follows plugin_start.js.
 
-const COMMANDS = FILLED_IN_BY_INSTALL
-const [SHELL, ...ARGUMENTS] =
-  process.platform === "win32"
-    ? ["powershell.exe", "-NoProfile", "-NonInteractive", "-Command", COMMANDS.powershell]
-    : ["/bin/sh", "-c", COMMANDS.posix]
-const DEADLINE_MS = 5000
+// Version 2 runs a server even for one terminal. With --stdio that is the terminal's own.
+const MODE = process.argv.includes("--stdio") ? undefined : process.argv.find((word) => ["run", "serve", "web"].includes(word))
 
-function runHook(payload) {
-  return new Promise((done) => {
-    const hook = spawn(SHELL, ARGUMENTS, { stdio: ["pipe", "ignore", "ignore"], timeout: DEADLINE_MS, windowsHide: true })
-    hook.on("error", done).on("close", done)
-    hook.stdin.on("error", () => {}).end(JSON.stringify(payload))
-  })
-}
-
-export const Tailbell = async ({ directory }) => {
-  const mode = process.argv.find((word) => ["run", "serve", "web"].includes(word))
+// Version 1 repeats itself, and says "idle" however a turn ended. This reports each start and end once.
+async function server({ directory }) {
   const roots = new Map() // for each child session, the one that the user sees
   const turns = new Map() // for each session in a turn, the event that will have ended it if it goes idle now
   const seen = new Set()
-  let queue = Promise.resolve()
 
   function send({ type, properties }) {
-    const payload = { type, properties, mode, cwd: directory, parentID: roots.get(properties.sessionID) }
-    queue = queue.then(() => runHook(payload)).catch(() => {})
+    sendToHook({ type, properties, mode: MODE, cwd: directory, parentID: roots.get(properties.sessionID) })
   }
 
   function close(sessionID) {
@@ -45,7 +29,7 @@ export const Tailbell = async ({ directory }) => {
     }
   }
 
-  function onEvent(event) {
+  function onEvent({ event }) {
     const { type, properties } = event
     const { sessionID, info } = properties
     if (type.startsWith("session.") && info?.parentID) roots.set(info.id, roots.get(info.parentID) ?? info.parentID)
@@ -54,7 +38,7 @@ export const Tailbell = async ({ directory }) => {
     if (/^(permission|question)\.(asked|replied|rejected)$/.test(type)) {
       send(event)
       const refused = type === "question.rejected" || properties.reply === "reject"
-      if (refused && mode !== "run" && turns.has(sessionID)) {
+      if (refused && MODE !== "run" && turns.has(sessionID)) {
         turns.set(sessionID, { type: "tailbell.refused", properties: { sessionID } })
       }
     } else if (roots.has(sessionID)) {
@@ -67,16 +51,65 @@ export const Tailbell = async ({ directory }) => {
   }
 
   return {
-    event: async ({ event }) => {
-      try {
-        onEvent(event)
-      } catch {
-        // An event of a shape that is new must not trouble OpenCode.
-      }
-    },
+    event: harmless(onEvent),
     dispose: () => {
       seen.forEach(close)
-      return Promise.race([queue, new Promise((done) => setTimeout(done, DEADLINE_MS).unref())])
+      return allSent()
     },
   }
 }
+
+// Version 2 starts this once for each folder, and shows each copy the events of all. A copy reports its own folder's.
+function setup(context) {
+  if (!context.event?.subscribe) return // version 1 calls this too
+  const sessions = new Map() // for each session: its folder, and the session that the user sees
+  const running = new Set()
+  const wokenByItself = new Set() // its latest message is a report of background work
+  const seen = new Set()
+
+  async function lookUp(sessionID) {
+    const { location, parentID } = await context.session.get({ sessionID })
+    const root = parentID ? (sessions.get(parentID) ?? (await lookUp(parentID))).root : sessionID
+    sessions.set(sessionID, { directory: location.directory, root })
+    return sessions.get(sessionID)
+  }
+
+  function send(type, properties, more) {
+    sendToHook({ type, properties, mode: MODE, cwd: context.location.directory, ...more })
+  }
+
+  function close(sessionID) {
+    sessions.delete(sessionID)
+    if (seen.delete(sessionID)) send("tailbell.closed", { sessionID })
+  }
+
+  async function onEvent({ type, data }) {
+    const properties = data.form ?? data
+    const { sessionID } = properties
+    if (type === "session.deleted") return close(sessionID)
+    if (type === "session.inbox.enqueued") return wokenByItself[data.item.type === "user" ? "delete" : "add"](sessionID)
+    if (!/^(session\.execution\.|permission\.(asked|replied)$|form\.(created|replied|cancelled)$)/.test(type)) return
+
+    const starts = type === "session.execution.started" // a session may have moved since its last turn
+    const { directory, root } = (!starts && sessions.get(sessionID)) || (await lookUp(sessionID))
+    if (type.startsWith("session.")) running[starts ? "add" : "delete"](sessionID)
+    if (directory !== context.location.directory) return
+    if (root !== sessionID) return send(type, properties, { parentID: root })
+    seen.add(sessionID)
+    const children = [...running].filter((id) => id !== root && sessions.get(id)?.root === root).length
+    send(type, properties, { children, followUp: wokenByItself.has(sessionID) })
+  }
+
+  const stop = new AbortController()
+  const following = harmless(async () => {
+    for await (const event of context.event.subscribe({ signal: stop.signal })) await harmless(onEvent)(event)
+  })()
+  return async () => {
+    stop.abort()
+    await Promise.race([following, new Promise((done) => setTimeout(done, DEADLINE_MS).unref())])
+    seen.forEach(close)
+    await allSent()
+  }
+}
+
+export default { id: "tailbell", server, setup }

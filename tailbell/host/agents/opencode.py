@@ -1,10 +1,11 @@
-"""OpenCode. It has no hooks, so a plugin (opencode.js) passes on the events that matter."""
+"""OpenCode 1 and 2. It has no hooks, so a plugin (opencode.js) passes on the events that matter."""
 
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
 from .base import Agent, Hook
-from .fields import code, first_question, text
+from .fields import code, first_question, nested, objects, text
+from .surroundings import arguments_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from ..registration.base import Registration
     from .fields import Payload
 
-_AUTO_ACCEPT_SECONDS = 0.5  # a front end or another plugin may answer at once
+_AUTO_ANSWER_SECONDS = 0.5  # `opencode run`, another front end or another plugin may answer at once
 _STATUSES: "dict[str, EventType]" = {"busy": events.STARTED, "idle": events.STOPPED}
 
 
@@ -21,11 +22,39 @@ def _status(payload: "Payload") -> "Event | None":
     return Event(type=type_) if type_ else None
 
 
+def _started(payload: "Payload") -> Event:
+    return Event(type=events.STARTED, follow_up=payload.get("followUp") is True)
+
+
+def _succeeded(payload: "Payload") -> Event:
+    children = payload.get("children")
+    return Event(type=events.STOPPED, agents=children if isinstance(children, int) else 0)
+
+
+def _failed(payload: "Payload") -> Event:
+    reason = code(_details(payload).get("error"), "type")  # such as "provider.rate-limit"
+    return Event(type=events.FAILED, reason=reason.rpartition(".")[2].replace("-", "_"))
+
+
 def _permission(payload: "Payload") -> Event:
     details = _details(payload)
-    about = details.get("metadata")
-    prompt = Event(type=events.BLOCKED, kind=events.PERMISSION, call=code(details, "id"), wait=_AUTO_ACCEPT_SECONDS)
-    return prompt.but(tool=code(details, "permission"), preview=text(about, "command") or text(about, "filepath"))
+    about, resources = details.get("metadata"), details.get("resources")
+    listed = ", ".join(map(str, resources)) if isinstance(resources, list) else ""
+    return Event(
+        type=events.BLOCKED,
+        kind=events.PERMISSION,
+        call=code(details, "id"),
+        wait=_AUTO_ANSWER_SECONDS,
+        tool=code(details, "permission") or code(details, "action"),
+        preview=text(about, "command") or text(about, "filepath") or listed,
+    )
+
+
+def _form(payload: "Payload") -> Event:
+    details = _details(payload)
+    asks = next((text(field, "description") for field in objects(details, "fields")), "") or text(details, "title")
+    prompt = Event(type=events.BLOCKED, kind=events.QUESTION, call=code(details, "id"))
+    return prompt.but(wait=_AUTO_ANSWER_SECONDS, preview=asks)
 
 
 def _question(payload: "Payload") -> Event:
@@ -34,7 +63,8 @@ def _question(payload: "Payload") -> Event:
 
 
 def _reply(payload: "Payload") -> Event:
-    return Event(type=events.ANSWERED, call=code(_details(payload), "requestID"))
+    details = _details(payload)
+    return Event(type=events.ANSWERED, call=code(details, "requestID") or code(details, "id"))
 
 
 def _error(payload: "Payload") -> Event:
@@ -47,22 +77,31 @@ class OpenCode(Agent):
     label = "OpenCode"
     advice = "Restart opencode."
     hooks = (
-        Hook("session.status", _status),
         Hook("permission.asked", _permission),
         Hook("permission.replied", _reply),
+        Hook("tailbell.closed", events.ENDED),
+        # Version 1
+        Hook("session.status", _status),
+        Hook("session.error", _error),
         Hook("question.asked", _question),
         Hook("question.replied", _reply),
         Hook("question.rejected", _reply),
-        Hook("session.error", _error),
         Hook("tailbell.refused", events.INTERRUPTED),
-        Hook("tailbell.closed", events.ENDED),
+        # Version 2
+        Hook("session.execution.started", _started),
+        Hook("session.execution.succeeded", _succeeded),
+        Hook("session.execution.failed", _failed),
+        Hook("session.execution.interrupted", events.INTERRUPTED),
+        Hook("form.created", _form),
+        Hook("form.replied", _reply),
+        Hook("form.cancelled", _reply),
     )
     folder_variable = "XDG_CONFIG_HOME"
     default_folder = "~/.config"
     subfolder = "opencode"
     hook_path = "plugins/tailbell.js"
     headless_words = (b"run",)
-    other_traces = (".opencode", ".local/share/opencode")
+    other_traces: "tuple[str, ...]" = (".opencode", ".local/share/opencode")
 
     def hook_name(self, payload: "Payload") -> str:
         return text(payload, "type")
@@ -80,21 +119,20 @@ class OpenCode(Agent):
             event.place = {}  # a server's terminal is not the user's
         return event
 
+    def outlives_session(self, event: Event) -> bool:
+        words = arguments_of(event.pid)
+        return b"serve" in words and b"--stdio" not in words
+
     def registration(self) -> "Registration":
-        import json
         from pathlib import Path
 
-        from ..registration.base import OwnFile
-        from ..registration.hook_commands import posix_command, powershell_command
+        from ..registration.plugin_file import plugin_file
 
-        commands = {"posix": posix_command(self.name), "powershell": powershell_command(self.name)}
-        plugin = Path(__file__).with_suffix(".js").read_text("utf-8")
-        return OwnFile(self.hook_file(), plugin.replace("FILLED_IN_BY_INSTALL", json.dumps(commands, indent=2)))
+        return plugin_file(self.hook_file(), self.name, Path(__file__).with_suffix(".js"))
 
 
 AGENT = OpenCode()
 
 
 def _details(payload: "Payload") -> "Payload":
-    details = payload.get("properties")
-    return details if isinstance(details, dict) else {}
+    return nested(payload, "properties")

@@ -83,6 +83,16 @@ def errands_prefix(session: Origin) -> str:
     return f"{home.file_name(session.session)}.{home.file_name(session.host)}."
 
 
+def subagent(session: str, child: str) -> str:
+    """Exists while a subagent runs whose own hooks do not say which session it belongs to."""
+    return f"{_WATCHING}/subagent {home.file_name(session)} {home.file_name(child)}"
+
+
+def sessions_of_subagents() -> "dict[str, str]":
+    words = (name.split(" ") for name in home.names_in(_WATCHING) if name.startswith("subagent "))
+    return {each[-1]: each[1] for each in words}
+
+
 def buttons(prompt: Event) -> str:
     """Exists while the prompt's buttons are on the phone, and holds their push's title."""
     return f"{_WAITING}/buttons.{home.file_name(prompt.id)}"

@@ -1,10 +1,9 @@
 """Putting tailbell's hooks into an agent's settings, and taking them out again."""
 
-import contextlib
 import os
 from typing import Any
 
-from ...common import bare_os, files
+from ...common import files
 from ...common.files import Changes, pretty
 from ...core.errors import TailbellError
 from . import is_ours
@@ -23,8 +22,9 @@ class UnparsableError(TailbellError):
 class Registration:
     """One file's part in it. `memo` is kept between install and uninstall, for what only install could know."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, new_mode: int = 0o600) -> None:
         self.path = path
+        self._new_mode = new_mode
 
     def add(self, changes: Changes, memo: "dict[str, Any]") -> "str | None":
         """Puts the hooks in. Says what it changed, if anything."""
@@ -33,7 +33,7 @@ class Registration:
             if not is_ours(original or ""):
                 memo.update(created=original is None, made_folders=_missing_folders(self.path))
             text, change = self._with_hooks(original or "", memo)
-            return change if changes.write(self.path, text) else None
+            return change if changes.write(self.path, text, self._new_mode) else None
         except DeclinedError:
             raise
         except (TailbellError, OSError) as error:
@@ -51,9 +51,6 @@ class Registration:
             changes.write(self.path, text)
         else:
             changes.remove(os.path.realpath(self.path))
-            for folder in memo.get("made_folders", ()):
-                with contextlib.suppress(OSError):  # the agent has moved in since
-                    os.rmdir(bare_os.as_path(folder))
         return f"removed the hooks from {pretty(self.path)}"
 
     def is_current(self) -> bool:
@@ -88,8 +85,8 @@ class Registration:
 class OwnFile(Registration):
     """A file of tailbell's, in a folder from which the agent loads every one."""
 
-    def __init__(self, path: str, text: str) -> None:
-        super().__init__(path)
+    def __init__(self, path: str, text: str, new_mode: int = 0o600) -> None:
+        super().__init__(path, new_mode)
         self.text = text
 
     def _with_hooks(self, text: str, memo: "dict[str, Any]") -> "tuple[str, str]":

@@ -44,6 +44,13 @@ def shell_command(agent: str, gate: str = "") -> str:
     return powershell_command(agent) if sys.platform == "win32" else posix_command(agent, gate)
 
 
+def system_shell_command(agent: str, gate: str = "") -> str:
+    """The command for an agent that runs hooks in /bin/sh, or on Windows in cmd."""
+    if sys.platform == "win32":
+        return f'powershell -NoProfile -NonInteractive -Command "{powershell_command(agent)}"'
+    return posix_command(agent, gate)
+
+
 def login_shell_command(agent: str, gate: str = "") -> str:
     """The command for an agent that uses the user's shell, even fish or tcsh. `exec` keeps the agent as the parent."""
     return powershell_command(agent) if sys.platform == "win32" else f"exec /bin/sh -c '{posix_command(agent, gate)}'"

@@ -126,9 +126,19 @@ def _uninstall(changes: Changes) -> bool:
                 continue
             if change:
                 changes.report(f"{agent.label}: {change}")
+    if not changes.dry_run:
+        _remove_made_folders(entries)
     if clean:
         _remove_files(changes)
     return clean
+
+
+def _remove_made_folders(entries: "dict[str, Memo]") -> None:
+    """Removes the folders that were made for hooks, innermost first: two agents may share an outer one."""
+    made = {folder for memo in entries.values() for folder in memo.get("made_folders", ())}
+    for folder in sorted(made, key=len, reverse=True):
+        with contextlib.suppress(OSError):  # the agent has moved in since
+            os.rmdir(bare_os.as_path(folder))
 
 
 def _remove_files(changes: Changes) -> None:

@@ -9,6 +9,7 @@ from ..recording import markers, recorder
 from ..recording.detach import detach
 from . import watcher
 
+_TURN_ENDS = (events.STOPPED, events.FAILED, events.INTERRUPTED)
 _MAY_RING = (events.STOPPED, events.FAILED, events.IDLED, events.TOLD, events.NOTED, events.RETURNED)
 
 
@@ -39,6 +40,8 @@ def publish(event: Event, settings: Settings, may_wait: bool = True) -> None:
         markers.put(markers.notes_wanted(event))
     if is_at_work or event.unconfirmed:
         _ensure_watcher(event)
+    elif event.type in _TURN_ENDS and not (event.agents or event.subagent) and agent.outlives_session(event):
+        bare_os.remove(markers.watcher(event))  # or a watcher would stay behind for every session that it has had
     if is_stop and "leader" in event.place and agent.needs_idle_timer and not is_headless:
         detach(_idle_timer, event)
     if settings.answer:

@@ -152,7 +152,9 @@ class _Watcher:
     def _report_kill(self) -> None:
         if self._rest:
             self._report_rest()
-        end, settings = self._first.followed_by(events.ENDED).but(killed=True), home.settings()
+        end, settings = self._first.followed_by(events.ENDED), home.settings()
+        ending = self._agent.ending_at_exit(self._first)
+        end = end.but(kind=ending) if ending else end.but(killed=True)
         recorder.record(end, settings)
         self.is_over = True
         if settings.channels:

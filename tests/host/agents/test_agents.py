@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,12 @@ FILES = {
     "qwen": ".qwen/settings.json",
     "copilot": ".copilot/hooks/tailbell.json",
     "opencode": ".config/opencode/plugins/tailbell.js",
+    "pi": ".pi/agent/extensions/tailbell.js",
+    "kimi": ".kimi-code/config.toml",
+    "kilo": ".config/kilo/plugin/tailbell.js",
+    "vibe": ".vibe/hooks.toml",
+    "grok": ".grok/hooks/tailbell.json",
+    "cline": ".cline/hooks/TaskComplete.sh",
     "cursor": ".cursor/hooks.json",
     "aider": ".aider.conf.yml",
 }
@@ -37,15 +44,26 @@ STOPS = {
     "opencode": _COMMON | {"type": "session.status", "properties": {"sessionID": "k7", "status": {"type": "idle"}}},
     "cursor": CURSOR | {"hook_event_name": "stop", "status": "completed"},
     "aider": {},
+    "pi": _COMMON | {"hook_event_name": "agent_settled"},
+    "kimi": _COMMON | {"hook_event_name": "Stop"},
+    "kilo": _COMMON | {"type": "session.status", "properties": {"sessionID": "k7", "status": {"type": "idle"}}},
+    "vibe": _COMMON | {"hook_event_name": "notification", "notification_type": "turn_completed"},
+    "grok": _COMMON | {"hook_event_name": "Stop", "sessionId": "k7"},
+    "cline": {"hookName": "agent_end", "taskId": "k7", "workspaceInfo": {"rootPath": "/proj/heron"}},
 }
 THEIRS = '{\n\t"hooks": {\n\t\t"Stop": [{"hooks": [{"command": "lint-ledger"}]}],\n\t\t"stop": [ ]\n\t}\n}'
 COMMENTED = '// mine\r\n{\r\n  "theme": "a//b", /* why */\r\n  "n": 1.50 // last\r\n}\r\n'
 ORIGINALS = [
     {},
-    dict.fromkeys(("codex", "gemini", "qwen", "cursor", "aider"), ""),
+    dict.fromkeys(("codex", "gemini", "qwen", "cursor", "aider", "kimi", "vibe"), ""),
     dict.fromkeys(("codex", "gemini", "qwen", "cursor"), THEIRS) | {"aider": "model: 雨燕\nnotifications: true"},
     dict.fromkeys(("gemini", "qwen", "cursor"), COMMENTED) | {"aider": "\ufeff---\r\n# mine\r\nread:\r\n  - a\r\n"},
     {"codex": "\ufeff{ }", "cursor": '{"version":1,"hooks":{}}', "aider": "#notifications-command: xxx\r"},
+    {
+        "kimi": "\ufeff# 雨燕\r\n[[hooks]]\r\nevent = 'Stop'\r\ncommand = 'lint' # mine\r\n\r\n[models.a]\r\nb = 1",
+        "vibe": 'note = """\n[[hooks]]\n"""\n\n\n',
+        "cline": "#!/bin/sh\nlint-ledger\n",
+    },
 ]
 
 
@@ -53,7 +71,11 @@ def stop_command(machine, name):
     text = (machine.home / FILES[name]).read_text()
     if name == "aider":
         return json.JSONDecoder().raw_decode(text.partition("notifications-command: ")[2])[0]
-    if name == "opencode":
+    if name == "cline":
+        return f'exec "$HOME/{FILES[name]}"'
+    if name in ("kimi", "vibe"):
+        return tomllib.loads(text)["hooks"][0]["command"]
+    if FILES[name].endswith(".js"):
         return json.JSONDecoder().raw_decode(text.partition("COMMANDS = ")[2])[0]["posix"]
     entry = json.loads(text)["hooks"][STOPS[name]["hook_event_name"]][-1]
     return entry.get("bash") or entry.get("hooks", [entry])[0]["command"]
@@ -73,14 +95,15 @@ def agents_files(machine):
     return {path: content for path, content in tree(machine).items() if any(map(path.is_relative_to, wanted))}
 
 
-@pytest.mark.parametrize("originals", ORIGINALS, ids=["none", "empty", "theirs", "comments", "odd"])
+@pytest.mark.parametrize("originals", ORIGINALS, ids=["none", "empty", "theirs", "comments", "odd", "more"])
 def test_install_changes_nothing_twice_and_uninstall_gives_back_every_byte(laptop, originals):
     for name, text in originals.items():
         laptop.write(FILES[name], text)
     before = agents_files(laptop)
     laptop.install(*FILES)
     after = agents_files(laptop)
-    assert all(b".tailbell/hook.sh" in after[laptop.home / path] for path in FILES.values())
+    files = FILES | ({"cline": FILES["cline"].replace(".sh", ".bash")} if "cline" in originals else {})
+    assert all(b".tailbell/hook.sh" in after[laptop.home / path] for path in files.values())
     assert not any(str(laptop.home).encode() in content for content in after.values() if content)
     assert laptop.install(*FILES).stdout.count("already set up") == len(FILES)
     assert agents_files(laptop) == after
@@ -90,8 +113,8 @@ def test_install_changes_nothing_twice_and_uninstall_gives_back_every_byte(lapto
 
 @pytest.mark.system
 def test_python_36_finds_registers_runs_and_removes_them_all(host):
-    for path in (".codex/x", ".gemini/x", ".qwen/x", ".copilot/x", ".config/opencode/x", ".cursor/x", ".aider/x"):
-        host.write(path, "")
+    for name in FILES:
+        host.write(agents.load(name).traces()[-1 if name == "aider" else 0][len(home.USER) + 1 :] + "/x", "")
     host.write(FILES["aider"], "# 雨燕\n")
     before = agents_files(host)
     done = host.execute(programs.python36(), "-B", programs.ROOT / "install.py", "--no-trial")
@@ -139,12 +162,28 @@ def test_a_users_own_notify_command_is_never_replaced(laptop):
         ("codex", "// no comments here\n{}", "line 1, column 1"),
         ("gemini", '{"a": 1,\n}', "settings.json, line "),
         ("copilot", '{"version": 1}', "is not tailbell's"),
+        ("kimi", 'api_key = "sk-CANARY\n', "config.toml, line 1: a string is not closed"),
+        ("kimi", "hooks = [{ event = 'Stop', command = 'lint-ledger' }]", "[[hooks]]\nevent = "),
+        ("vibe", "[hooks]\nstop = 1", "[[hooks]]\nname = "),
     ],
 )
 def test_a_file_that_cannot_be_edited_is_left_alone(laptop, name, text, message):
     file = laptop.write(FILES[name], text)
     assert message in laptop.run("install", "--no-service", "--no-trial", f"--agent={name}", status=1).stderr
     assert file.read_text() == text
+
+
+def test_toml_tables_are_known_after_the_agent_has_written_the_file_anew(laptop):
+    laptop.install("kimi")
+    hooks = tomllib.loads(laptop.files()[FILES["kimi"]].decode())["hooks"]
+    tables = ("[[hooks]]\n" + "".join(f"{key}={hook[key]!r}\n" for key in sorted(hook)) for hook in hooks)
+    file = laptop.write(FILES["kimi"], "a = 1\n" + "".join(tables) + "[later]\nb = 2\n")
+    assert "already set up" in laptop.install("kimi").stdout
+    file.write_text(file.read_text().replace("timeout=5", "timeout=9"))
+    assert "registered" in laptop.install("kimi").stdout
+    assert tomllib.loads(file.read_text()) == {"a": 1, "later": {"b": 2}, "hooks": hooks}
+    laptop.run("uninstall")
+    assert file.read_text() == "a = 1\n[later]\nb = 2\n"
 
 
 def test_what_keeps_hooks_from_running_is_named(laptop):
