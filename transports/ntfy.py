@@ -10,7 +10,7 @@ import itertools
 import queue
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from tailbell.channels import UnansweredError
@@ -22,44 +22,53 @@ from tailbell.core.notices import Notice, Snapshot
 from tailbell.core.settings import Settings
 from tailbell.core.tracker import KEEP_SECONDS, MAX_SESSIONS
 from tailbell.desk.backoff import LONGEST_SECONDS, Backoff
+from tailbell.desk.lookout import Watch
 from tailbell.desk.transport import DOWN, LINKED, Desk, Feed, LinkGone, LinkStatus
 
 if TYPE_CHECKING:
     from tailbell.channels.ntfy.topics import Topic
 
 LINK = "ntfy"
-_TICK_SECONDS = 1.0
+_LONGEST_SLEEP_SECONDS = wire.LEASE_SECONDS / 2  # a longer gap then means that this machine has slept
 _REFUSED_PAUSE_SECONDS = 600.0  # ntfy and sshd both ban those who keep asking
 _SETTINGS = ("NTFY_LISTEN", "NTFY_SERVER", "NTFY_TOPIC", "NTFY_TOKEN", "NTFY_BASTION", "HTTP_PROXY")
+
+_News = list[dict[str, Any]] | Exception
 
 
 class _Term:
     """Lasts until the listener stops, a setting changes or this machine has slept."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._settings, self._looked_at = desk, self._read_settings(desk), time.time()
+    def __init__(self, desk: Desk, watch: Watch) -> None:
+        self._desk, self._settings, self._looked_at = desk, _read_settings(desk), time.time()
+        self.watch = watch
 
     def lasts(self) -> bool:
         slept, self._looked_at = time.time() - self._looked_at > wire.LEASE_SECONDS, time.time()
-        return not (slept or self._desk.stopping.is_set() or self._read_settings(self._desk) != self._settings)
+        return not (slept or self._desk.stopping.is_set() or _read_settings(self._desk) != self._settings)
 
     def wait(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while self.lasts() and time.monotonic() < deadline:
-            self._desk.stopping.wait(_TICK_SECONDS)
+            self.watch.sleep(min(deadline - time.monotonic(), _LONGEST_SLEEP_SECONDS))
 
-    @staticmethod
-    def _read_settings(desk: Desk) -> list[str]:
-        return [desk.settings.lookup("TAILBELL_" + name)[0] for name in _SETTINGS]
+
+def _read_settings(desk: Desk) -> list[str]:
+    return [desk.settings.lookup("TAILBELL_" + name)[0] for name in _SETTINGS]
 
 
 def run(desk: Desk) -> None:
     """Off until TAILBELL_NTFY_LISTEN is set."""
+    with desk.lookout.keeping(Watch(lambda: _read_settings(desk))) as watch:
+        _keep_following(desk, watch)
+
+
+def _keep_following(desk: Desk, watch: Watch) -> None:
     backoff = Backoff(first=2.0)
     while not desk.stopping.is_set():
-        term = _Term(desk)
+        term = _Term(desk, watch)
         if not desk.settings.ntfy_listen:
-            term.wait(float("inf"))
+            watch.sleep()
             continue
         began = time.monotonic()
         try:
@@ -92,16 +101,21 @@ def _reach(settings: Settings) -> Iterator["Topic"]:
 
 def _follow(topic: "Topic", desk: Desk, term: _Term) -> None:
     source, board = "ntfy " + home.digest(topic.url.encode()), _Board()
-    news: queue.SimpleQueue[list[dict[str, Any]] | Exception] = queue.SimpleQueue()
+    news: queue.SimpleQueue[_News] = queue.SimpleQueue()
     abandoned = threading.Event()
-    threading.Thread(target=_read, args=(topic, news, abandoned), daemon=True).start()
+
+    def tell(messages: _News) -> None:
+        news.put(messages)
+        term.watch.wake()
+
+    threading.Thread(target=_read, args=(topic, tell, abandoned), daemon=True).start()
     is_first = True
     try:
         while term.lasts():
-            try:
-                messages = news.get(timeout=_TICK_SECONDS)
-            except queue.Empty:
+            if news.empty():
+                term.watch.sleep(_LONGEST_SLEEP_SECONDS)
                 continue
+            messages = news.get()
             if isinstance(messages, Exception):
                 raise messages
             if not term.lasts():
@@ -114,19 +128,17 @@ def _follow(topic: "Topic", desk: Desk, term: _Term) -> None:
         abandoned.set()
 
 
-def _read(
-    topic: "Topic", news: "queue.SimpleQueue[list[dict[str, Any]] | Exception]", abandoned: threading.Event
-) -> None:
+def _read(topic: "Topic", tell: Callable[[_News], None], abandoned: threading.Event) -> None:
     """The cache as one list, then each message. The stream is opened first, so that nothing falls between."""
     try:
         for message in itertools.takewhile(lambda _: not abandoned.is_set(), topic.stream()):
             if message.get("event") == "open":
-                news.put([*collections.deque(topic.cache(), wire.MAX_ITEMS), message])
+                tell([*collections.deque(topic.cache(), wire.MAX_ITEMS), message])
             elif message.get("event") != "keepalive":
-                news.put([message])
+                tell([message])
         raise PassingError("ntfy closed the connection")
     except Exception as error:
-        news.put(error)
+        tell(error)
 
 
 class _Board:

@@ -3,9 +3,10 @@
 import logging
 import os
 
-from tailbell.common import home
+from tailbell.common import bare_os, home
 from tailbell.core.errors import TailbellError
 from tailbell.desk.listener import lock
+from tailbell.desk.lookout import Watch
 from tailbell.desk.remote import hosts
 from tailbell.desk.remote.hosts import Host
 from tailbell.desk.remote.keeper import Keeper
@@ -14,7 +15,8 @@ from tailbell.desk.remote.ssh.keeper import Shared, SshKeeper
 from tailbell.desk.remote.via import ViaKeeper
 from tailbell.desk.transport import DOWN, Desk, LinkGone, LinkStatus
 
-_TICK_SECONDS = 0.5
+_LONGEST_PAUSE_SECONDS = 60.0
+_TROUBLED_PAUSE_SECONDS = 1.0  # a file that could not be read need not change to be read again
 _UNKNOWN_HOSTS = "remembered hosts"  # stands in for their names while those cannot be read
 
 log = logging.getLogger(__name__)
@@ -23,9 +25,10 @@ log = logging.getLogger(__name__)
 def run(desk: Desk) -> None:
     keepers = _Keepers(desk)
     try:
-        keepers.update()
-        while not desk.stopping.wait(_TICK_SECONDS):
-            keepers.update()
+        with desk.lookout.keeping(Watch(keepers.signs)) as watch:
+            while not desk.stopping.is_set():
+                keepers.update()
+                watch.sleep(_TROUBLED_PAUSE_SECONDS if keepers.trouble else _LONGEST_PAUSE_SECONDS)
     finally:
         keepers.close()
 
@@ -38,7 +41,13 @@ class _Keepers:
         self._keepers: dict[str, Keeper] = {}
         self._shared = Shared(self._resolver, is_held_elsewhere=lock.is_listening)
         self._remembered: dict[str, Host] | None = None
-        self._trouble = ""
+        self.trouble = ""  # why the remembered hosts cannot be read
+
+    def signs(self) -> object:
+        """What `update` goes by, in a form that is quick to get."""
+        settings = self._desk.settings
+        named = settings.hosts, settings.host_pattern, settings.ssh_config
+        return named, bare_os.read(hosts.FILE), self._resolver.files.stamps(), self._discovery.stamps()
 
     def update(self) -> None:
         self._resolver.refresh()
@@ -79,8 +88,8 @@ class _Keepers:
                 self._remembered = remembered
         except (TailbellError, OSError) as error:
             trouble = str(error)
-        if trouble != self._trouble:
-            self._trouble = trouble
+        if trouble != self.trouble:
+            self.trouble = trouble
             self._report(trouble)
         return self._remembered or {}
 

@@ -12,6 +12,7 @@ from ..core import wire
 from ..core.notices import DeskState, Snapshot
 from ..core.settings import Settings
 from .homes import Homes
+from .lookout import Lookout
 
 LOCAL = "local"
 
@@ -59,6 +60,7 @@ class Desk:
     stopping: threading.Event = field(default_factory=threading.Event)
     inbox: queue.SimpleQueue[Feed | LinkStatus | LinkGone] = field(default_factory=queue.SimpleQueue)
     last_homes: dict[str, str] = field(default_factory=dict)  # where each link has led, in earlier runs too
+    lookout: Lookout = field(default_factory=Lookout)  # it also ends every sleep when `stopping` is set
     homes: Homes = field(init=False)
 
     def __post_init__(self) -> None:

@@ -15,6 +15,7 @@ from ..core.notices import DeskState, Snapshot
 from ..core.records import Record
 from .answers.forwarder import Forwarder
 from .jobs.poller import JobPoller
+from .journal.changes import Changes
 from .journal.view import View
 from .link import marks, presence, visibility
 from .link.orphans import Orphans
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 _HOME_IS_AWAY = (errno.ENOENT, errno.ESTALE, errno.EIO)
 _POLL_SECONDS = 0.1
+_SETTLING_SECONDS = 2.5  # for the reader's second look at a write, and for tmux's
+_WATCHFUL_SECONDS, _RESTING_SECONDS = 1.0, 10.0  # between looks, where every write to the journal is reported
 _REFRESH_SECONDS = 600.0  # for notices that expire
 
 
@@ -49,7 +52,7 @@ class Follower:
         self._report = presence.Report()
         self._visibility = visibility.Visibility()
         self._panes, self._visits = Panes(), Visits(self._tracker)
-        self._looked_at = self._next_due = 0.0
+        self._looked_at = self._next_due = self._settled_at = 0.0
         self.latest = Snapshot({}, {}, 0.0)
 
     def look(self, woken: bool = False) -> "Snapshot | None":
@@ -67,6 +70,8 @@ class Follower:
         self._strays.look_if_due()
         changed |= self._forwarder.look()
         self._looked_at = time.time()
+        if changed:
+            self._settled_at = time.monotonic() + _SETTLING_SECONDS
         if not (self._visibility.changed(self.latest) or changed):
             return None
         self.latest = self._panes.snapshot(self._tracker, now)
@@ -78,9 +83,16 @@ class Follower:
         self._next_due = self._tracker.next_due() or now + _REFRESH_SECONDS
         return self.latest
 
-    def seconds_to_sleep(self, longest: float) -> float:
+    def seconds_to_sleep(self, poll_seconds: float, is_woken_by_every_write: bool = False) -> float:
         """How long the caller may sleep before the next look."""
-        longest = min(longest, _POLL_SECONDS) if self._visits.under_way else longest
+        if self._visits.under_way:
+            longest = _POLL_SECONDS
+        elif not is_woken_by_every_write or time.monotonic() < self._settled_at:
+            longest = poll_seconds
+        elif any(each.prompts or (each.unseen and "TMUX" in each.place) for each in self.latest.activities.values()):
+            longest = _WATCHFUL_SECONDS
+        else:
+            longest = _RESTING_SECONDS
         return max(0.0, min(longest, self._next_due - time.time(), self._forwarder.seconds_to_sleep()))
 
     def hear(self, desk: DeskState) -> None:
@@ -160,8 +172,8 @@ class Conversation:
             self._send(wire.changes(self._sent, snapshot))
             self._sent = snapshot
 
-    def seconds_to_sleep(self) -> float:
-        return self._follower.seconds_to_sleep(_POLL_SECONDS) if self._follower else 1.0
+    def seconds_to_sleep(self, is_woken_by_every_write: bool) -> float:
+        return self._follower.seconds_to_sleep(_POLL_SECONDS, is_woken_by_every_write) if self._follower else 1.0
 
     def has_lapsed(self) -> bool:
         return self._clock() - self._heard_at >= wire.LEASE_SECONDS
@@ -186,12 +198,18 @@ class Conversation:
 def serve() -> None:
     """Speaks to a listener over stdin and stdout, until it goes or falls silent."""
     with suppress(BrokenPipeError, TimeoutError), closing(Conversation(_send)) as conversation:
+        changes = Changes()
         while not conversation.has_lapsed():
-            if select.select([0], [], [], conversation.seconds_to_sleep())[0]:
+            seconds = conversation.seconds_to_sleep(changes.misses_nothing)
+            ready = select.select([0, *changes.descriptors], [], [], seconds)[0]
+            if 0 in ready:
                 data = os.read(0, 4096)
                 if not data:
                     return
                 conversation.receive(data)
+                changes.renew()  # the listener speaks every few seconds
+            if set(ready) & set(changes.descriptors):
+                changes.take()
             conversation.tick()
 
 

@@ -34,7 +34,7 @@ from .store import Store
 from .visits import Visits
 
 _LAST_BANNER_SECONDS = 3.0  # how long an outlet may go on once the listener is to end
-_TICK_SECONDS = 0.5
+_TICK_SECONDS = 1.5  # all that wakes an idle listener, beside its links
 _PRUNE_SECONDS = 600.0
 _RESTART_SECONDS = 5.0
 
@@ -89,6 +89,7 @@ class Listener:
                     self._take_turn()
         finally:
             self.desk.stopping.set()
+            self.desk.lookout.wake_all()
             self._router.close(_LAST_BANNER_SECONDS)
             for thread in filter(threading.Thread.is_alive, threads):
                 thread.join(timeout=2)
@@ -128,6 +129,7 @@ class Listener:
     def _handle(self, news: News) -> None:
         match news:
             case Feed():
+                self._look_around()  # so that it rings by the config as it is now
                 self._route(news)
             case LinkStatus():
                 self._note_link(news)
@@ -271,13 +273,14 @@ class Listener:
         self._long_down = long_down
 
     def _look_around(self) -> None:
-        """Takes in what changes with no word: the config, a mute, the person's presence, and trouble."""
+        """Takes in what changes with no word: the config, a mute, presence, trouble, and what transports watch."""
         if (config := home.config_text()) != self._config:
             self._config = config
             self._settings.load(config)
             self._match_relays()
         self._person = self._ask_person()
         self.desk.state = self._desk_state()
+        self.desk.lookout.look()
         condition = messages.State(
             quiet=self._person.quiet, troubles=self._find_troubles(), shortfalls=self._router.shortfalls()
         )

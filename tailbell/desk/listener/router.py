@@ -14,7 +14,8 @@ from ..transport import Feed
 from .ringer import Ringer, Route
 from .store import Store
 
-_TICK_SECONDS = 0.5  # while something is held
+_TICK_SECONDS, _SLOW_TICK_SECONDS = 0.5, 2.0  # while something is held
+_SLOW_AFTER_SECONDS = 60.0  # with no new job: a hold may last all night
 _STUCK_SECONDS = 60.0  # longer than any deadline, with its retries
 
 Job = Callable[[Ringer], object]
@@ -89,6 +90,7 @@ class _Worker(threading.Thread):
         self.outlet = Outlet()  # until its own is open
         self.busy_since = float("inf")
         self.is_stopping = False
+        self._given_work_at = 0.0
         self.start()
 
     def stop(self) -> None:
@@ -114,8 +116,10 @@ class _Worker(threading.Thread):
     def _await_jobs(self, ringer: Ringer) -> list[Job]:
         """Waits for work, and returns all that has piled up, with a tick if anything is held."""
         is_waiting, began, jobs = ringer.is_waiting, time.time(), []
+        tick = _TICK_SECONDS if time.monotonic() - self._given_work_at < _SLOW_AFTER_SECONDS else _SLOW_TICK_SECONDS
         try:
-            jobs.append(self.jobs.get(timeout=_TICK_SECONDS if is_waiting else None))
+            jobs.append(self.jobs.get(timeout=tick if is_waiting else None))
+            self._given_work_at = time.monotonic()
             while True:
                 jobs.append(self.jobs.get_nowait())
         except queue.Empty:

@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable
 
 from ...core.errors import TailbellError
+from ..lookout import Watch
 from ..transport import DOWN, SHARED, Desk, LinkState, LinkStatus
 from .hosts import Host
 from .link import FOLLOWER_SOURCE, Link, SharedHomeError
 from .python import RemotePython
 from .route import Route
 
-_TICK_SECONDS = 0.5
+_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 60.0  # between tries, unless something changes
 _AFTER_A_FAULT_SECONDS = 5.0
 
 log = logging.getLogger(__name__)
@@ -28,13 +29,22 @@ class Keeper:
         self.desk, self.name, self.host, self.clock = desk, name, host, clock
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._closed = threading.Event()
+        self._watch = Watch(self._probe)
         self._link: Link | None = None
         self._status: LinkStatus | None = None
         self._shared_home = ""  # as shown in this run; where it once led is no reason not to attach
 
     def try_to_link(self) -> None:
-        """Called twice a second while there is no link. It may take as long as it likes."""
+        """Called while there is no link, when a try is due or the signs change. It may take as long as it likes."""
         raise NotImplementedError
+
+    def times_to_try(self) -> list[float]:
+        """When tries are due, by `clock`."""
+        raise NotImplementedError
+
+    def signs(self) -> object:
+        """What else calls for a try when it changes. The listener's thread asks, so this must be quick."""
+        return None
 
     def forget_failures(self) -> None:
         """`install` or `connect` has just mended something."""
@@ -49,9 +59,12 @@ class Keeper:
         has_new_code = (host or Host()).code != (before or Host()).code
         if host != before and (link := self._link) and (link.is_outdated or has_new_code):
             link.end()
+        if host != before:
+            self._watch.wake()
 
     def close(self) -> None:
         self._closed.set()
+        self._watch.wake()
         if link := self._link:
             link.end()
         self._thread.join(timeout=1)
@@ -65,6 +78,7 @@ class Keeper:
             ending = link.follow()
         finally:
             self._link = None
+            self._watch.wake()  # there may be another way to try at once
         if link.was_greeted:
             self._status = None  # the link has reported on itself
         if isinstance(ending, SharedHomeError):
@@ -82,11 +96,23 @@ class Keeper:
 
     def _run(self) -> None:
         tried_with = self.host
-        while not self._closed.is_set():
-            if self.host != tried_with:
-                tried_with = self.host
-                self.forget_failures()
-            self._closed.wait(_TICK_SECONDS if self._take_a_turn() else _AFTER_A_FAULT_SECONDS)
+        with self.desk.lookout.keeping(self._watch):
+            while not self._closed.is_set():
+                if self.host != tried_with:
+                    tried_with = self.host
+                    self.forget_failures()
+                began = self.clock()
+                if not self._take_a_turn():
+                    self._closed.wait(_AFTER_A_FAULT_SECONDS)
+                    continue
+                pauses = [due - self.clock() for due in self.times_to_try() if due > began]
+                self._watch.sleep(max(_SHORTEST_PAUSE_SECONDS, min([*pauses, _LONGEST_PAUSE_SECONDS])))
+
+    def _probe(self) -> object:
+        if self._link:
+            return None
+        homes = self._shared_home, self.desk.last_homes.get(self.name, "")
+        return self.signs(), list(map(self.desk.follower_of, homes))
 
     def _take_a_turn(self) -> bool:
         """Returns whether it went without a fault, such as a missing program or a full disk."""

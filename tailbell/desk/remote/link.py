@@ -13,10 +13,9 @@ from ...core.records import Record
 from ...core.wording import plain
 from ...host.setup import library
 from ..homes import Claimant
+from ..lookout import Watch
 from ..transport import LINKED, Desk, Feed, LinkStatus
 from .requests import Requests
-
-_TICK_SECONDS = 0.5  # how soon a host hears of a mute, or that the person has left
 
 # What to run at the far end. It writes nothing on a host that has no tailbell, and waits for a home that is away.
 FOLLOWER_SOURCE = """
@@ -79,8 +78,8 @@ class Link:
         self._desk, self._name, self._stream, self._clock = desk, name, stream, clock
         self._over_ssh = over_ssh
         self._decoder, self._mirror = wire.Decoder(), wire.Mirror()
-        self._woken = threading.Event()
-        self._requests = Requests(self._woken.set)
+        self._watch = Watch(lambda: desk.state)
+        self._requests = Requests(self._watch.wake)
         self._follower: wire.Hello | None = None
         self._home = ""
         self._told: DeskState | None = None
@@ -104,7 +103,7 @@ class Link:
     def close(self) -> None:
         """Gives up its requests and its home, once the stream has ended."""
         self._has_ended = True
-        self._woken.set()
+        self._watch.wake()
         self._requests.close()
         self._desk.homes.release(self._home, self._name)
 
@@ -150,10 +149,11 @@ class Link:
                 self._send_request(request, follower)
 
     def _keep_ticking(self) -> None:
-        while not self._has_ended:
-            self.tick()
-            if self._woken.wait(_TICK_SECONDS):
-                self._woken.clear()
+        with self._desk.lookout.keeping(self._watch):
+            while not self._has_ended:
+                self.tick()
+                until_ping = self._told_at + wire.PING_SECONDS - self._clock()
+                self._watch.sleep(until_ping if 0 < until_ping < wire.PING_SECONDS else wire.PING_SECONDS)
 
     def _read_to_the_end(self) -> NoReturn:
         while (data := self._stream.read()) and not self._has_lapsed():
@@ -182,7 +182,7 @@ class Link:
         self.is_outdated = library.is_newer(__version__, than=hello.version)
         status = LinkStatus(self._name, LINKED, over_ssh=self._over_ssh)
         self._desk.inbox.put(status._replace(detail=versions, fix=install) if self.is_outdated else status)
-        self._woken.set()
+        self._watch.wake()
 
     def _send_request(self, request: wire.Request, follower: wire.Hello) -> None:
         if follower.knows(type(request)):

@@ -72,6 +72,9 @@ class ViaKeeper(Keeper):
         self._route = Via(self.host) if self.host else self._route
         self._backoff, self._retry_at = Backoff(), 0.0
 
+    def times_to_try(self) -> list[float]:
+        return [self._retry_at]
+
     def try_to_link(self) -> None:
         if self.clock() < self._retry_at:
             return

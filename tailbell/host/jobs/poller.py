@@ -29,7 +29,7 @@ class JobPoller:
             self._due = min(self._due, soon)
 
     def ask_if_due(self) -> None:
-        """Starts a look if one is due. It is called ten times a second, and never blocks."""
+        """Starts a look if one is due. It is called every few seconds at least, and never blocks."""
         now = time.monotonic()
         if self._asking and self._asking.poll() is None:
             if now - self._asked_at > LOOK_DEADLINE_SECONDS:

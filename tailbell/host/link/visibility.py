@@ -57,7 +57,7 @@ class Visibility:
         self._news_at = self._looked_at = 0.0
 
     def changed(self, snapshot: Snapshot) -> bool:
-        """Whether `mark` would now mark it differently. Called ten times a second."""
+        """Whether `mark` would now mark it differently. Called at least once a second while it matters."""
         now = time.monotonic()
         if now - self._looked_at < (_QUICK_SECONDS if now - self._news_at < _QUICK_FOR_SECONDS else _SLOW_SECONDS):
             return False

@@ -23,6 +23,7 @@ def detach(work: "Callable[[Event], None]", event: Event) -> int:
         import _signal  # type: ignore[import-not-found]
 
         native.setsid()
+        _signal.set_wakeup_fd(-1)  # the parent's, whose number is about to be free for any file
         nowhere = native.open("/dev/null", native.O_RDWR)
         for stream in range(3):
             native.dup2(nowhere, stream)  # the agent waits until its pipes are closed

@@ -86,12 +86,12 @@ class ConfigFiles:
         self._watched: set[Path] = set()
         for path in files(settings):
             self._read(path, base=(path if path == _SYSTEM_CONFIG else _USER_CONFIG).parent)
-        self._stamps = self._stamp()
+        self._stamps = self.stamps()
 
     def have_changed(self) -> bool:
-        return self._stamp() != self._stamps
+        return self.stamps() != self._stamps
 
-    def _stamp(self) -> list[int]:
+    def stamps(self) -> list[int]:
         return [path.stat().st_mtime_ns if os.path.exists(path) else 0 for path in self._watched]
 
     def _read(self, path: Path, base: Path) -> None:

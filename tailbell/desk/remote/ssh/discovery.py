@@ -71,7 +71,7 @@ class Discovery:
         if self._basis != (patterns, self._resolver.files):
             self._basis, self._stamps, self._sockets = (patterns, self._resolver.files), {}, None
             self._find_folders(patterns)
-        stamps = {folder: folder.stat().st_mtime_ns for folder in self._folders if folder.is_dir()}
+        stamps = self.stamps()
         if stamps != self._stamps:
             self._stamps = stamps
             sockets = {entry.path for folder in stamps for entry in os.scandir(folder) if Master.at(entry.path)}
@@ -80,6 +80,10 @@ class Discovery:
                 kept = [name for name in self._found if self._is_wanted(name, patterns)]
                 self._sockets, self._found = sockets, list(dict.fromkeys(kept + self._search(patterns, sockets)))
         return self._found
+
+    def stamps(self) -> dict[Path, int]:
+        """When each of the watched folders last changed. Any thread may ask."""
+        return {folder: folder.stat().st_mtime_ns for folder in self._folders if folder.is_dir()}
 
     def _find_folders(self, patterns: list[str]) -> None:
         samples = (re.sub(r"[*?|]", "0", pattern) for pattern in (*patterns, *self._resolver.files.patterns))

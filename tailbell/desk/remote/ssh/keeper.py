@@ -13,6 +13,7 @@ from ..keeper import Keeper
 from ..link import UnusableError
 from ..route import NoSessionError
 from . import routes
+from .config import Resolved
 from .discovery import Resolver
 from .routes import Master
 
@@ -40,10 +41,19 @@ class SshKeeper(Keeper):
         self._stale: set[Master] = set()
         self._attach_backoff, self._login_backoff = Backoff(), Backoff()
         self._login_at = 0.0
+        self._resolved: Resolved | None = None  # as of the latest try
 
     def forget_failures(self) -> None:
         self._retry_at.clear()
         self._login_at = 0.0
+
+    def times_to_try(self) -> list[float]:
+        return [*self._retry_at.values(), self._login_at]
+
+    def signs(self) -> object:
+        shared, masters = self._shared, routes.masters(self.name, self._resolved) if self._resolved else []
+        riders = [(rider, self.desk.last_homes.get(rider)) for rider in filter(None, map(shared.riders.get, masters))]
+        return masters, riders, shared.resolver.files, shared.is_held_elsewhere(self.name)
 
     def try_to_link(self) -> None:
         if self._shared.is_held_elsewhere(self.name):
@@ -66,7 +76,8 @@ class SshKeeper(Keeper):
                 del self._shared.riders[due[0]]
 
     def _live_masters(self) -> list[Master]:
-        masters = routes.masters(self.name, self._shared.resolver.resolve(self.name))
+        self._resolved = self._shared.resolver.resolve(self.name)
+        masters = routes.masters(self.name, self._resolved)
         self._retry_at = {master: at for master, at in self._retry_at.items() if master in masters}
         self._stale &= set(masters)
         return [master for master in masters if master not in self._stale]
