@@ -43,7 +43,7 @@ class Bench(contextlib.ExitStack):
         host.tailbell = str(host.home / ".local/bin/tailbell")
         self.servers[alias] = Sshd(self.folder / f"{alias}-sshd", host).introduce(laptop, alias)
         log_in(laptop, alias)
-        laptop.run("install", alias, "--agent=claude")
+        laptop.run("install", alias, "--agent=claude", "--no-trial")
         return host
 
 

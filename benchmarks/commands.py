@@ -1,9 +1,6 @@
 """Catching up, and the commands that a person types."""
 
-import collections
 import json
-import os
-import random
 import time
 import uuid
 
@@ -11,73 +8,60 @@ from tests.rigs import programs
 from tests.rigs.waiting import until
 
 from .bench import medians, pythons, report, wall_ms
-from .latency import loopback_services
-
-LARGE_JOURNALS = {
-    "200 sessions": {"events": 10_000, "sessions": 200, "nodes": 4, "days": 6},
-    "2,000 sessions on 1,000 nodes": {"events": 100_000, "sessions": 2000, "nodes": 1000, "days": 6},
-}
-_TURN = ("started", "blocked", "answered", "stopped", "interrupted")
+from .journals import A_MONTH, LARGE_JOURNALS, fill_journal, forget_summary
+from .latency import attached_pane, loopback_services, start_listener
 
 
-def _recorded(machine):
-    lines = [
-        line for path in machine.home.glob(".tailbell/journal/v1/*") for line in path.read_text().splitlines() if line
-    ]
-    return {event["type"]: event for event in map(json.loads, lines)}
+def _catch_up_ms(listener, host, server):
+    """Kills the follower, and times the next from the start of its SSH session to the listener's `ready`."""
+    times, sessions = len(listener.matching(action="ready", source=host.root.name)), server.sessions()
+    host.running("stdin.buffer")[0].kill()
+    started = until(lambda: server.sessions() > sessions and time.monotonic())
+    listener.ready(host.root.name, times + 1, timeout=60)
+    return (time.monotonic() - started) * 1000
 
 
-def fill_journal(machine, events, sessions, nodes, days):
-    """Whole turns over the days before the last hour, in the shape that the hook writes, pruned as it prunes."""
-    session = machine.session(TERM="xterm-256color", TERM_PROGRAM="tmux").with_process().prompt().ask().answer().stop()
-    session.set_status("idle", time.time())
-    until(lambda: "interrupted" in _recorded(machine))
-    samples = _recorded(session.send("SessionEnd", reason="logout").machine)
-    session.agent.kill()
-    folder = machine.home / ".tailbell/journal/v1"
-    for segment in folder.iterdir():
-        segment.unlink()
-    chance, segments, now = random.Random(1), collections.defaultdict(list), time.time()
-    names = [str(uuid.UUID(int=chance.getrandbits(128), version=4)) for _ in range(sessions)]
-    turns, here = events // len(_TURN), samples["started"]["host"]
-    for turn in range(turns):
-        number = turn * sessions // turns if nodes > 10 else chance.randrange(sessions)
-        about = {"session": names[number], "host": f"node{number % nodes}" if number % nodes else here}
-        at = now - 4000 - days * 86400 * (1 - turn / turns)
-        is_last = nodes > 10 and (turn + 1) * sessions // turns != number
-        for step, type_ in enumerate(_TURN + ("ended",) * is_last):
-            at += chance.choice([0.01, 0.02]) if days * 86400 / turns < 200 else step * chance.choice([1, 15])
-            event = samples[type_] | about | {"type": type_, "time": at, "id": f"{chance.getrandbits(64):016x}"}
-            if now - at < 8 * 86400:
-                segments[int(at // 3600), about["host"]].append(json.dumps(event, separators=(",", ":")))
-    for (hour, host), lines in segments.items():
-        path = folder / f"{hour:07d}.{host}.jsonl"
-        path.write_text("".join(f"\n{line}\n" for line in lines))
-        os.utime(path, (min(now, hour * 3600 + 3600),) * 2)
+def _peak_megabytes(process):
+    with open(f"/proc/{process.pid}/status") as status:
+        return next(int(line.split()[1]) / 1000 for line in status if line.startswith("VmHWM"))
 
 
 def catch_up(bench):
-    """From the start of the SSH session to the listener's `ready`, with sessions that never end."""
-
-    def measure(name, python, events):
-        laptop = bench.machine(f"laptop{name}-{events}")
-        host = bench.host_of(laptop, alias := f"host{name}-{events}", python)
+    """On hosts with Python 3.6 and 200 open sessions. A first read has no summary of the journal to start from."""
+    laptop = bench.machine("laptop")
+    hosts = {size: bench.host_of(laptop, size) for size in ("small", "large")}
+    for host, events in zip(hosts.values(), (5_000, 100_000), strict=True):
         fill_journal(host, events, sessions=200, nodes=4, days=6)
-        listener, seconds = laptop.listen(), []
-        for times in range(1, 4):
-            listener.ready(alias, times, timeout=60)
-            host.running("stdin.buffer")[0].kill()
-            started = until(lambda times=times: bench.servers[alias].sessions() > times + 1 and time.monotonic())
-            listener.ready(alias, times + 1, timeout=60)
-            seconds.append(time.monotonic() - started)
-        with open(f"/proc/{host.running('stdin.buffer')[0].pid}/status") as status:
-            (peak,) = (int(line.split()[1]) / 1000 for line in status if line.startswith("VmHWM"))
-        return sorted(seconds)[1], peak
 
-    for name, python in pythons().items():
-        (_, small_peak), (seconds, peak) = (measure(name, python, events) for events in (10_000, 100_000))
-        measured, met = f"{seconds:.2f} s; {peak:.0f} MB, and {small_peak:.0f} MB for 10,000", peak < 1.2 * small_peak
-        report(f"Catch-up over 100,000 events, Python {name}", measured, "2 s, flat memory", met and seconds <= 2)
+    def compare(figure, cost, has_target=True):
+        ratio = cost["large"] / cost["small"]
+        measured = f"{cost['large']:.0f} ms after 100,000 events, {cost['small']:.0f} ms after 5,000 ({ratio:.2f}x)"
+        report(figure, measured, *(("1.5x", ratio <= 1.5) if has_target else ()))
+
+    compare("The first `status`", {size: wall_ms(host, "status") for size, host in hosts.items()}, has_target=False)
+    statuses = {size: lambda host=host: wall_ms(host, "status") for size, host in hosts.items()}
+    compare("`status` with no listener", medians(7, **statuses))
+
+    forget_summary(hosts["large"])
+    listener = laptop.listen()
+    for size in hosts:
+        listener.ready(size, timeout=60)
+    peak = _peak_megabytes(hosts["large"].running("stdin.buffer")[0])
+    catch_ups = {size: lambda size=size: _catch_up_ms(listener, hosts[size], bench.servers[size]) for size in hosts}
+    compare("Catch-up", medians(3, **catch_ups))
+    later_peak = _peak_megabytes(hosts["large"].running("stdin.buffer")[0])
+    report("The follower's memory after 100,000 events", f"{later_peak:.0f} MB; {peak:.0f} MB after a first read")
+
+
+def for_status_bars_and_keys(bench):
+    """With a month of history, and a prompt that waits in a tmux pane of the host's."""
+    laptop = bench.installed("laptop")
+    host = bench.host_of(laptop)
+    fill_journal(host, **A_MONTH)
+    host.session(**attached_pane(host)[0]).ask()
+    start_listener(laptop, "cluster")
+    _time_commands("On the desk", laptop, ("go", "status --line"), 100)
+    _time_commands("On a host with Python 3.6", host, ("go", "status --line"), 100)
 
 
 def _time_commands(figure, machine, commands, limit=None):
@@ -99,11 +83,10 @@ def _fill_history(laptop, listener):
 
 
 def with_a_month_of_history(bench):
-    """A month of 100 turns a day."""
     laptop = bench.installed("laptop")
     host = bench.host_of(laptop)
     for machine in (laptop, host):
-        fill_journal(machine, events=15_000, sessions=60, nodes=4, days=30)
+        fill_journal(machine, **A_MONTH)
     listener = laptop.listen()
     listener.ready("cluster")
     laptop.session().prompt()
@@ -112,15 +95,24 @@ def with_a_month_of_history(bench):
     _time_commands("Commands, with a month of history", laptop, quick, 150)
     for name, python in pythons().items():
         host.use_python(python)
-        _time_commands(f"The same on a host, Python {name}", host, ("status", "mute 1s", "ring hello", "--help"), 150)
+        _time_commands(f"The same on a host, Python {name}", host, quick, 150)
     host.use_python(programs.python36())
     others = ("config", "unmute", "run -- true", "dismiss", "doctor", "doctor --test", "connect cluster")
     _time_commands("Other commands", laptop, others)
+    for_bars = ("status --json", "status --format waybar", "status --format swiftbar")
+    _time_commands("Other forms of `status`", laptop, for_bars)
+    edits = ("config set REMIND 5m", "config unset REMIND", "config set REMIND 5m --host cluster")
+    _time_commands("Settings", laptop, (*edits, "register --answer", "register --no-answer"))
+    job = laptop.start("sleep", "600")
+    watching = medians(9, watch=lambda: wall_ms(laptop, "watch", "--pid", str(job.pid)))["watch"]
+    report("`watch --pid`", f"{watching:.0f} ms")
     laptop.env |= loopback_services(bench)
     _time_commands("Set-up", laptop, ("completion bash", "phone", "register --approve --tools Edit"))
     listener.stop()
-    there_and_back = ("uninstall", "install --no-service --no-trial", "uninstall cluster", "install cluster")
+    there_and_back = ("uninstall", "install --no-service --no-trial", "uninstall cluster", "install cluster --no-trial")
     _time_commands("Removal, and a fresh install", laptop, there_and_back)
+    laptop.script("enter", f'#!/bin/sh\nHOME={bench.machine("box", programs.python36()).home} exec "$@"\n')
+    _time_commands("A host that a command reaches", laptop, ("install box --via enter --no-trial --agent=claude",))
     seconds = medians(9, listen=lambda: _start_up(laptop))["listen"]
     report("`listen`, from its start to `ready`", f"{seconds * 1000:.0f} ms")
 

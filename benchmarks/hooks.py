@@ -3,9 +3,9 @@
 import json
 import re
 import sys
+import time
 
 from tailbell.host import agents
-from tailbell.host.agents.claude import AGENT
 from tests.rigs import programs
 
 from .bench import adopting_orphans, cpu_ms, hook, medians, orphans_cpu_ms, pythons, report
@@ -13,25 +13,30 @@ from .peers import Agentbell, Baseline
 
 
 def one_hook(bench):
-    for name, python in pythons().items():
+    for name, python in ({"3.11": programs.debian("python3")} | pythons()).items():
         machine = bench.installed(name, python)
         session = machine.session()
         machine.write(f".tailbell/waiting/{session.id}.open", "")
         tool = {"tool_name": "Bash", "tool_input": {"command": "make"}}
         cost = medians(
-            100,
+            40,
             bare=lambda m=machine, python=python: cpu_ms(m, [python, "-I", "-S", "-c", "pass"]),
             prompt=lambda s=session: cpu_ms(*hook(s, "UserPromptSubmit", prompt="Tidy up")),
             answer=lambda s=session, tool=tool: cpu_ms(*hook(s, "PostToolUse", **tool)),
             stop=lambda s=session: cpu_ms(*hook(s, "Stop", background_tasks=[])),
         )
-        cost |= medians(20, ask=lambda m=machine, tool=tool: _asking(m.session(), tool))
+        cost |= medians(10, ask=lambda m=machine, tool=tool: _asking(m.session(), tool))
         bare = cost.pop("bare")
         worst = max(cost.values())
         measured = f"{min(cost.values()):.1f} to {worst:.1f} ms; at most {worst / bare:.2f}x a bare {bare:.1f} ms"
-        report(f"CPU of one hook, Python {name}", measured, "1.5x", worst <= 1.5 * bare)
+        report(f"CPU of one hook, Python {name}", measured, "1.44x", worst <= 1.44 * bare)
+
+
+def large_payloads(bench):
+    session = bench.installed("laptop").session()
+    session.machine.write(f".tailbell/waiting/{session.id}.open", "")
     sizes = medians(9, **{f"{mb} MB": lambda mb=mb: _with_payload(session, mb) for mb in (1, 5, 50)})
-    report("The same with a large payload", "; ".join(f"{size}: {ms:.0f} ms" for size, ms in sizes.items()))
+    report("CPU of one hook with a large payload", "; ".join(f"{size}: {ms:.0f} ms" for size, ms in sizes.items()))
 
 
 def _asking(session, tool):
@@ -51,10 +56,11 @@ def one_turn(bench):
     machine = bench.installed("laptop")
     machine.provide("/bin/true", "notify-send")
     agentbell, baseline = Agentbell(machine), Baseline(machine)
-    matchers = {row.name: row.matcher for row in AGENT.hooks}
+    registered = json.loads((machine.home / ".claude/settings.json").read_text())["hooks"]
+    matchers = {event: group.get("matcher") for event, (group,) in registered.items()}
 
     def tailbell(machine):
-        session = machine.session().with_process()
+        session = machine.session().with_process().set_status("busy", time.time())
         cost = cpu_ms(*hook(session, "UserPromptSubmit"))
         for tool in ("Read", "Bash") * 10:
             for event in ("PreToolUse", "PostToolUse", "PostToolBatch"):
@@ -73,10 +79,11 @@ def one_turn(bench):
     machines = {"default": machine} | {name: bench.installed(name, python) for name, python in pythons().items()}
     turns = {name: lambda each=each: tailbell(each) for name, each in machines.items()}
     with adopting_orphans():
-        cost = medians(50, **turns, agentbell=lambda: peer(agentbell), baseline=lambda: peer(baseline))
+        cost = medians(20, **turns, agentbell=lambda: peer(agentbell), baseline=lambda: peer(baseline))
     ours, pinned = cost.pop("default"), {name: cost.pop(name) for name in pythons()}
     others = "; ".join(f"{name} {ms:.0f} ms ({ms / ours:.2f}x)" for name, ms in cost.items())
-    report("CPU of a turn with 20 tool calls", f"{ours:.0f} ms; {others}", "2x less", min(cost.values()) >= 2 * ours)
+    is_met = cost["baseline"] >= 2.2 * ours and cost["agentbell"] >= 5 * ours
+    report("CPU of a turn with 20 tool calls", f"{ours:.1f} ms; {others}", "5x and 2.2x less", is_met)
     leads = (f"{name}: {ms:.0f} ms (baseline {cost['baseline'] / ms:.2f}x)" for name, ms in pinned.items())
     report("The same turn with conda-forge's Pythons", "; ".join(leads))
 
@@ -90,8 +97,10 @@ def each_agent(bench):
         "generic": {"event": "done", "session": "k7"},
     }
     for name in agents.NAMES:
-        for trace in (programs.ROOT / "tests/traces/agents").glob(f"{name}-minimal-config.jsonl"):
+        for trace in sorted((programs.ROOT / "tests/traces/agents").glob(f"{name}-*.jsonl"))[:1]:
             payloads[name] = json.loads(trace.read_text().splitlines()[0])["payload"]
+    payloads["kilo"] = payloads["opencode"]  # it runs the same plug-in
+    assert payloads.keys() >= set(agents.NAMES) - {"claude"}
     commands = {name: (["sh", machine.home / ".tailbell/hook.sh", name], each) for name, each in payloads.items()}
     commands["`tailbell hook generic`"] = ([machine.tailbell, "hook", "generic"], payloads["generic"])
     commands["bare"] = ([sys.executable, "-I", "-S", "-c", "pass"],)

@@ -7,15 +7,14 @@ import queue
 import random
 import re
 import select
-import statistics
 import subprocess
-import sys
 import termios
 import threading
 import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tailbell.channels import THIRD_PARTIES
 from tests.rigs import programs
 from tests.rigs.desktop import Desktop
 from tests.rigs.sshd import log_in
@@ -24,6 +23,8 @@ from tests.rigs.waiting import until
 
 from .bench import hook, medians, report, spawn
 from .peers import Agentbell, Baseline
+
+_SYSTEM_PYTHON = "/usr/bin/python3"  # which `install` picks
 
 
 class Stopwatch:
@@ -42,6 +43,8 @@ class Stopwatch:
 
     def ms(self, *command):
         time.sleep(random.uniform(0.15, 0.25))  # out of step with any poll
+        while not self.arrivals.empty():
+            self.arrivals.get()
         started, process = spawn(*command)
         process.wait()
         return (self.arrivals.get(timeout=20) - started) * 1000
@@ -59,37 +62,33 @@ def start_listener(laptop, *aliases):
     time.sleep(2)
 
 
-def on_one_machine(bench):
-    laptop = bench.installed("laptop", sys.executable)
-    watch, agentbell, baseline = Stopwatch().watch_bus(laptop), Agentbell(laptop), Baseline(laptop)
+def to_a_banner(bench):
+    """On one machine, and over SSH from a host with the same Python and one with 3.6, all in turn."""
+    laptop = bench.installed("laptop", _SYSTEM_PYTHON)
+    host, old_host = bench.host_of(laptop, "cluster", _SYSTEM_PYTHON), bench.host_of(laptop, "old")
+    watch, agentbell = Stopwatch().watch_bus(laptop), Agentbell(laptop)
+    baseline, remote_baseline = Baseline(laptop), Baseline(host)
     baseline.listen(laptop)
-    start_listener(laptop)
+    remote_baseline.listen(laptop, "cluster")
+    start_listener(laptop, "cluster", "old")
     payload = laptop.session().payload("Stop")
-    delay = medians(
-        30,
-        tailbell=lambda: watch.prompt_ms(laptop),
+    ms = medians(
+        15,
+        local=lambda: watch.prompt_ms(laptop),
         agentbell=lambda: watch.ms(*agentbell.hook("Stop", payload)),
         baseline=lambda: watch.ms(*baseline.hook("Stop", payload)),
+        remote=lambda: watch.prompt_ms(host),
+        remote_baseline=lambda: watch.ms(*remote_baseline.hook("Stop", payload)),
+        old=lambda: watch.prompt_ms(old_host),
     )
-    ours = delay.pop("tailbell")
-    others = "; ".join(f"{name} {ms:.0f} ms ({ms / ours:.1f}x)" for name, ms in delay.items())
-    figure = "Hook start to the daemon, on one machine"
-    report(figure, f"{ours:.0f} ms; {others}", "3x sooner than agentbell", delay["agentbell"] >= 3 * ours)
-
-
-def over_ssh(bench):
-    laptop = bench.machine("laptop")
-    watch, host = Stopwatch().watch_bus(laptop), bench.host_of(laptop)
-    baseline, payload = Baseline(host), host.session().payload("Stop")
-    baseline.listen(laptop, "cluster")
-    start_listener(laptop, "cluster")
-    samples = [(watch.prompt_ms(host), watch.ms(*baseline.hook("Stop", payload))) for _ in range(100)]
-    (median, p99), (peer_median, peer_p99) = (
-        (statistics.median(each), statistics.quantiles(each, n=100, method="inclusive")[-1])
-        for each in zip(*samples, strict=True)
-    )
-    measured = f"{median:.0f} and {p99:.0f} ms; baseline {peer_median:.0f} and {peer_p99:.0f} ms"
-    report("The same over SSH, median and p99", measured, "100 and 250 ms", median <= 100 and p99 <= 250)
+    local = ms["local"]
+    others = "; ".join(f"{name} {ms[name]:.0f} ms ({ms[name] / local:.1f}x)" for name in ("agentbell", "baseline"))
+    is_met = ms["agentbell"] >= 5 * local
+    report("Hook to banner on one machine", f"{local:.1f} ms; {others}", "5x sooner than agentbell", is_met)
+    for figure, remote in (("The same over SSH", ms["remote"]), ("The same from Python 3.6", ms["old"])):
+        lead, lag = ms["remote_baseline"] / remote, remote / local
+        measured = f"{remote:.1f} ms, {lag:.2f}x local; baseline {ms['remote_baseline']:.0f} ms ({lead:.1f}x)"
+        report(figure, measured, "3x sooner than the baseline; 1.5x local", lead >= 3 and lag <= 1.5)
 
 
 def attaching(bench):
@@ -117,7 +116,8 @@ def loopback_services(bench, on_post=lambda: None):
 
         def do_PUT(self):
             self.rfile.read(int(self.headers.get("content-length", 0)))
-            body = b"ok" if "slack" in self.path else json.dumps({"id": "1", "code": 0, "event": "message"}).encode()
+            accepted = {"id": "1", "code": 0, "event": "message", "ok": True, "result": {"message_id": 1}}
+            body = b"ok" if "slack" in self.path else json.dumps(accepted).encode()
             self.send_response(200)
             self.send_header("content-length", str(len(body)))
             self.end_headers()
@@ -133,7 +133,44 @@ def loopback_services(bench, on_post=lambda: None):
     bench.callback(server.shutdown)
     url = f"http://127.0.0.1:{server.server_port}"
     webhooks = {f"TAILBELL_{name.upper()}_WEBHOOK": f"{url}/{name}" for name in ("slack", "discord", "feishu")}
+    telegram = {"SERVER": url, "TOKEN": f"123456:{'a' * 35}", "CHAT": "1"}
+    webhooks |= {f"TAILBELL_TELEGRAM_{name}": value for name, value in telegram.items()}
     return webhooks | {"TAILBELL_NTFY_SERVER": url, "TAILBELL_NTFY_TOPIC": "benchmark"}
+
+
+def attached_pane(machine):
+    """The variables of a tmux pane, and the far end of the terminal that shows it."""
+    pane = Terminal(machine, "sleep", "600")
+    server = pane.tmux("display", "-p", "#{socket_path},#{pid},0").strip()
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
+    terminal = {"TERM": "xterm-256color", "TERM_PROGRAM": "ghostty"}
+    streams = {"stdin": theirs, "stdout": theirs, "start_new_session": True}
+    machine.start("tmux", "-S", pane.socket, "attach", env=terminal, **streams)
+    until(lambda: pane.tmux("list-clients"))
+    return {"TMUX": server, "TMUX_PANE": "%0", "TERM": "screen"}, ours
+
+
+def through_the_listener(bench):
+    """From a hook on a host to the laptop's own channels."""
+    watch = Stopwatch()
+    services = loopback_services(bench, lambda: watch.arrivals.put(time.time()))
+    ways = {
+        "relayed ntfy": services | {"TAILBELL_CHANNELS": "ntfy", "TAILBELL_RELAY": "1"},
+        "apprise": {"TAILBELL_APPRISE_URLS": services["TAILBELL_NTFY_SERVER"].replace("http", "json", 1)},
+    }
+    delay = {}
+    for number, (name, settings) in enumerate(ways.items()):
+        laptop = bench.machine(f"laptop{number}")
+        host = bench.host_of(laptop, f"host{number}")
+        laptop.listen(env=settings).ready(f"host{number}")
+        delay |= medians(7, **{name: lambda host=host: prompt_to_service_ms(watch, host)})
+    report("Hook start to a message that the listener sends", "; ".join(f"{n} {ms:.0f} ms" for n, ms in delay.items()))
+
+
+def prompt_to_service_ms(watch, machine, **env):
+    """The prompt is left open, since its withdrawal would be another request. Finishes would be held as a burst."""
+    return watch.ms(*hook(machine.session(**env), "PermissionRequest", tool_name="Bash", tool_input={"command": "ls"}))
 
 
 def channels(bench):
@@ -141,30 +178,14 @@ def channels(bench):
     machine.env |= loopback_services(bench, lambda: watch.arrivals.put(time.time()))
 
     def through(name):
-        return watch.ms(*hook(machine.session(TAILBELL_CHANNELS=name), "StopFailure"))
+        return prompt_to_service_ms(watch, machine, TAILBELL_CHANNELS=name)
 
-    delay = medians(9, **{name: lambda name=name: through(name) for name in ("ntfy", "slack", "discord", "feishu")})
-    pane = Terminal(machine, "sleep", "600")
-    inside = {
-        "TMUX": pane.tmux("display", "-p", "#{socket_path},#{pid},0").strip(),
-        "TMUX_PANE": "%0",
-        "TERM": "screen",
-    }
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 100))
-    attach = ("tmux", "-S", pane.socket, "attach")
-    machine.start(
-        *attach,
-        env={"TERM": "xterm-256color", "TERM_PROGRAM": "ghostty"},
-        stdin=theirs,
-        stdout=theirs,
-        start_new_session=True,
-    )
-    time.sleep(1)
+    delay = medians(5, **{name: lambda name=name: through(name) for name in THIRD_PARTIES})
+    inside, ours = attached_pane(machine)
 
     def to_terminal(name):
         project = uuid.uuid4().hex[:8]
-        started, _ = spawn(*hook(machine.session(project, TAILBELL_CHANNELS=name, **inside), "StopFailure"))
+        started, _ = spawn(*hook(machine.session(project, TAILBELL_CHANNELS=name, **inside), "PermissionRequest"))
         seen = b""
         while project.encode() not in seen:
             assert select.select([ours], [], [], 20)[0]

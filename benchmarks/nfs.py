@@ -17,12 +17,11 @@ _LEADS = {"tail -F": 10, "tail -F -s 0.25 --max-unchanged-stats=0": 2}
 
 
 def through_nfs(bench):
-    for version, found in nfs.run_guest(bench.folder, "delays", "idling").items():
+    for version, found in nfs.run_guest(bench.folder, "delays", "idling", "answering").items():
         assert {name: len(found[name]) for name in _SERIES} == _SERIES
         ours = statistics.median(found["follower"])
         for name in _SERIES:
-            delays = sorted(found[name])
-            median, p95, worst = statistics.median(delays), delays[math.ceil(0.95 * len(delays)) - 1], delays[-1]
+            median, p95, worst = _spread(found[name])
             measured = f"{median:.2f}, {p95:.2f}, {worst:.2f} s"
             if name in _LEADS:
                 lead = _LEADS[name]
@@ -31,5 +30,15 @@ def through_nfs(bench):
             else:
                 report(f"NFS {version}: the {name}", measured, "95% in 0.3 s, all in 1.5", p95 <= 0.3 and worst <= 1.5)
         rates = found["requests"] | {"follower on its first day": found["requests on day one"]}
+        rates |= {f"{name} while a prompt waits": rate for name, rate in found["requests while a prompt waits"].items()}
         measured = "; ".join(f"{name} {rate}" for name, rate in rates.items())
         report(f"NFS {version}: idle requests a second", measured, "15", max(rates.values()) <= 15)
+        median, p95, worst = _spread(found["seconds to a decision"])
+        measured = f"{median:.2f}, {p95:.2f}, {worst:.2f} s"
+        report(f"NFS {version}: from an answer to the hook's decision", measured, "95% in 0.4 s", p95 <= 0.4)
+
+
+def _spread(delays):
+    """The median, the 95th percentile and the worst."""
+    delays = sorted(delays)
+    return statistics.median(delays), delays[math.ceil(0.95 * len(delays)) - 1], delays[-1]
