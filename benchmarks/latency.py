@@ -57,7 +57,7 @@ class Stopwatch:
 
 
 def start_listener(laptop, *aliases):
-    laptop.start(laptop.tailbell, "listen", stderr=subprocess.DEVNULL)
+    laptop.start(laptop.tailbell, "listen", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     until(lambda: laptop.run("status", "--json").stdout.count('"linked"') >= len(aliases))
     time.sleep(2)
 

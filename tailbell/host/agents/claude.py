@@ -248,8 +248,11 @@ class ClaudeCode(Agent):
     def registration(self) -> "Registration":
         from ..registration.hook_commands import approval_command, hook_command
         from ..registration.hook_file import HookFile, hook_group
+        from .claude_panel import has_old_panel
 
         groups = self.hook_groups(hook_command, timeout=5)
+        if not has_old_panel():  # which spares every Read and Edit a shell
+            groups["PreToolUse"]["matcher"] = "|".join(QUESTION_TOOLS)
         groups["SessionEnd"]["hooks"][0]["timeout"] = int(_SESSION_END_SECONDS) + 5
         settings = home.settings()
         if settings.answer or settings.approve:

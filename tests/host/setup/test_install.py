@@ -210,3 +210,21 @@ def test_install_ends_with_a_notification_that_went_through_the_hook_and_rings_o
     assert len(listener.shows) == 1
     laptop.run("mute")
     assert "No test notification: muted" in laptop.run("install").stdout
+
+
+@pytest.mark.parametrize(
+    ("panel", "is_hooked"),
+    [
+        ("", False),
+        (".vscode/extensions/anthropic.claude-code-2.1.358-darwin-arm64", False),
+        (".vscode-server/extensions/anthropic.claude-code-2.1.220-linux-x64", True),
+        (".cursor/extensions/anthropic.claude-code-2.1.99", True),
+        (".local/share/code-server/extensions/anthropic.claude-code-next", True),
+    ],
+)
+def test_reads_and_edits_get_a_hook_of_their_own_only_beside_an_old_chat_panel(laptop, panel, is_hooked):
+    (laptop.home / panel).mkdir(parents=True, exist_ok=True)
+    laptop.install()
+    (group,) = json.loads(laptop.files()[SETTINGS])["hooks"]["PreToolUse"]
+    tools = group["matcher"].split("|")
+    assert ("AskUserQuestion" in tools, "Read" in tools, "Edit" in tools) == (True, is_hooked, is_hooked)
