@@ -8,6 +8,7 @@ class Kilo(OpenCode):
     label = "Kilo"
     advice = "Restart kilo."
     subfolder = "kilo"
+    takes_answers = False  # it may store "always" elsewhere than OpenCode does
     hook_path = "plugin/tailbell.js"
     packages = ("@kilocode/", "/.kilo/bin/")
     other_traces = (".local/share/kilo", ".vscode*/extensions/kilocode.kilo-code-*")

@@ -1,16 +1,22 @@
-// The plugin for OpenCode 1 and 2, and for Kilo. It follows plugin_start.js.
+// The plugin for OpenCode 1 and 2, and for Kilo. It follows plugin_start.js and opencode_answers.js.
 
 // Version 2 runs a server even for one terminal. With --stdio that is the terminal's own.
 const MODE = process.argv.includes("--stdio") ? undefined : process.argv.find((word) => ["run", "serve", "web"].includes(word))
 
 // Version 1 repeats itself, and says "idle" however a turn ended. This reports each start and end once.
-async function server({ directory }) {
+async function server({ client, directory }) {
   const roots = new Map() // for each child session, the one that the user sees
   const turns = new Map() // for each session in a turn, the event that will have ended it if it goes idle now
   const seen = new Set()
 
   function send({ type, properties }) {
-    sendToHook({ type, properties, mode: MODE, cwd: directory, parentID: roots.get(properties.sessionID) })
+    const payload = { type, properties, mode: MODE, cwd: directory, parentID: roots.get(properties.sessionID) }
+    sendToHook(payload)
+    awaitAnswer(payload, (body) => {
+      const verb = body.reply || body.answers ? "reply" : "reject"
+      // The plugin's client has no method of its own for these.
+      return client._client.post({ url: `/${type.split(".")[0]}/${properties.id}/${verb}`, body })
+    })
   }
 
   function close(sessionID) {
@@ -52,6 +58,7 @@ async function server({ directory }) {
 
   return {
     event: harmless(onEvent),
+    "tool.execute.before": harmless(({ callID }, call) => noteCall(callID, () => call.args)),
     dispose: () => {
       seen.forEach(close)
       return allSent()
@@ -75,7 +82,11 @@ function setup(context) {
   }
 
   function send(type, properties, more) {
-    sendToHook({ type, properties, mode: MODE, cwd: context.location.directory, ...more })
+    const payload = { type, properties, mode: MODE, cwd: context.location.directory, ...more }
+    sendToHook(payload)
+    awaitAnswer(payload, ({ reply }) => {
+      return context.permission.reply({ sessionID: properties.sessionID, requestID: properties.id, decision: reply })
+    })
   }
 
   function close(sessionID) {
@@ -100,6 +111,7 @@ function setup(context) {
     send(type, properties, { children, followUp: wokenByItself.has(sessionID) })
   }
 
+  harmless(() => context.tool.hook("execute.before", harmless((call) => noteCall(call.id, () => call.input))))()
   const stop = new AbortController()
   const following = harmless(async () => {
     for await (const event of context.event.subscribe({ signal: stop.signal })) await harmless(onEvent)(event)

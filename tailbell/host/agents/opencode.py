@@ -3,7 +3,7 @@
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from .base import Agent, Hook
+from .base import RAN, Agent, Hook
 from .fields import code, first_question, nested, objects, text
 from .surroundings import arguments_of
 
@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...core.events import EventType
     from ..registration.base import Registration
+    from .dialog import Dialog
     from .fields import Payload
 
 _AUTO_ANSWER_SECONDS = 0.5  # `opencode run`, another front end or another plugin may answer at once
@@ -64,7 +65,8 @@ def _question(payload: "Payload") -> Event:
 
 def _reply(payload: "Payload") -> Event:
     details = _details(payload)
-    return Event(type=events.ANSWERED, call=code(details, "requestID") or code(details, "id"))
+    answered = Event(type=events.ANSWERED, call=code(details, "requestID") or code(details, "id"))
+    return answered.but(reason=RAN) if details.get("reply") in ("once", "always") else answered
 
 
 def _error(payload: "Payload") -> Event:
@@ -101,6 +103,7 @@ class OpenCode(Agent):
     subfolder = "opencode"
     hook_path = "plugins/tailbell.js"
     headless_words = (b"run",)
+    takes_answers = True
     other_traces: "tuple[str, ...]" = (".opencode", ".local/share/opencode")
 
     def hook_name(self, payload: "Payload") -> str:
@@ -119,6 +122,11 @@ class OpenCode(Agent):
             event.place = {}  # a server's terminal is not the user's
         return event
 
+    def dialog(self, payload: "Payload", prompt: Event) -> "Dialog | None":
+        from .opencode_dialog import OpenCodeDialog
+
+        return OpenCodeDialog(payload) if self.takes_answers else None
+
     def outlives_session(self, event: Event) -> bool:
         words = arguments_of(event.pid)
         return b"serve" in words and b"--stdio" not in words
@@ -128,7 +136,8 @@ class OpenCode(Agent):
 
         from ..registration.plugin_file import plugin_file
 
-        return plugin_file(self.hook_file(), self.name, Path(__file__).with_suffix(".js"))
+        sources = [Path(__file__).with_name(name) for name in ("opencode_answers.js", "opencode.js")]
+        return plugin_file(self.hook_file(), self.name, *sources, waits=self.takes_answers)
 
 
 AGENT = OpenCode()

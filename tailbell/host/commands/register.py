@@ -1,6 +1,6 @@
 """Answer an agent's prompts from the desktop, or from the phone.
 
---answer lets banners and `tailbell inbox` allow, deny or choose for Claude Code, over
+--answer lets banners and `tailbell inbox` allow, deny or choose for Claude Code and OpenCode, over
 the link that is already there.
 
 --approve puts Allow and Deny buttons on the phone, for Claude Code's permission prompts. The push

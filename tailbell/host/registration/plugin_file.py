@@ -4,11 +4,13 @@ import json
 from pathlib import Path
 
 from .base import OwnFile
-from .hook_commands import posix_command, powershell_command
+from .hook_commands import approval_command, posix_command, powershell_command
 
 
-def plugin_file(path: str, agent: str, source: Path) -> OwnFile:
-    """The plugin in `source`, after the part that all share, which runs the agent's hook."""
-    commands = json.dumps({"posix": posix_command(agent), "powershell": powershell_command(agent)}, indent=2)
-    start = source.with_name("plugin_start.js").read_text("utf-8").replace("FILLED_IN_BY_INSTALL", commands)
-    return OwnFile(path, f"{start}\n{source.read_text('utf-8')}")
+def plugin_file(path: str, agent: str, *sources: Path, waits: bool = False) -> OwnFile:
+    """The plugin in `sources`, after the part that all share. With `waits` it may run the waiting hook too."""
+    commands = {"posix": posix_command(agent), "powershell": powershell_command(agent)}
+    if waits:
+        commands["waiting"] = approval_command(agent)
+    start, *rest = (source.read_text("utf-8") for source in (sources[0].with_name("plugin_start.js"), *sources))
+    return OwnFile(path, "\n".join([start.replace("FILLED_IN_BY_INSTALL", json.dumps(commands, indent=2)), *rest]))

@@ -1,6 +1,9 @@
 """Answers from the desktop, between a real follower and the real hooks, on Python 3.6."""
 
+import json
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -207,6 +210,24 @@ def test_codex_gets_no_waiting_hook_since_it_would_lock_the_keyboard_out(install
     installed.install("codex")
     assert before
     assert before.items() <= installed.files().items()
+
+
+def test_a_banner_has_no_offer_while_its_denial_would_go_for_other_prompts_too(installed):
+    installed.install("opencode")
+    installed.run("register", "--answer")
+    follower, agent = Follower(installed), installed.start("sleep", "600")
+
+    def ask(number):
+        asked = {"id": f"per_{number}", "sessionID": "ses_1", "permission": "bash"}
+        payload = json.dumps({"type": "permission.asked", "properties": asked, "input": {"command": "ls"}})
+        for module in ("hook", "answers.waiting_hook"):
+            code = f"from tailbell.host.{module} import main; main('opencode', '{agent.pid}')"
+            installed.start(sys.executable, "-c", code, stdin=subprocess.PIPE).stdin.raw.write(payload.encode())
+        follower.offers(number)
+        return [notice.offer for notice in follower.snapshot.notices.values()]
+
+    assert ask(1) == list(follower.snapshot.offers)
+    assert ask(2) == [""]
 
 
 def test_a_long_request_arrives_whole_and_one_over_the_limit_can_only_be_denied(node, follower):

@@ -9,6 +9,7 @@ from tailbell.core.notices import Snapshot
 from tailbell.core.offers import ALLOW, ALWAYS, DENY, DIFF, INBOX, Offer
 from tailbell.core.records import from_json, to_json
 from tailbell.host.agents.claude_dialog import ClaudeDialog
+from tailbell.host.agents.opencode_dialog import OpenCodeDialog
 
 RULE = {"type": "addRules", "behavior": "allow", "destination": "localSettings", "rules": [{"toolName": "Bash"}]}
 MODE = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
@@ -126,3 +127,14 @@ def test_an_offer_crosses_the_link_with_its_digest(text, times):
     for piece in pieces:
         mirror.add(piece)
     assert offer.accepts(mirror.snapshot(end).offers["1"].answer(ALLOW, INBOX))
+
+
+def test_opencodes_request_is_its_tools_whole_input_and_not_the_pieces_that_its_event_has():
+    asked = {"action": "shell", "resources": ["ls", "wc"], "save": ["ls *"]}
+    payload = {"type": "permission.asked", "properties": asked}
+    assert OpenCodeDialog(payload).offer() is None
+    offer = OpenCodeDialog(payload | {"input": {"command": "ls | wc >count"}}).offer()
+    assert showing.banner_line(offer) == "shell: ls | wc >count"
+    assert [change.text for change in offer.changes] == ["Allow shell for ls *"]
+    elsewhere = OpenCodeDialog(payload | {"input": {"command": "ls", "workdir": "/etc"}}).offer()
+    assert showing.banner_line(elsewhere) == ""
