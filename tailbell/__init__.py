@@ -1,3 +1,3 @@
 """Tells you when a coding agent finishes or waits for you."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
