@@ -1,6 +1,6 @@
 """All that one agent's hook imports, compiled into one file, which hook.sh runs first.
 
-Finding, opening and importing some fifteen modules is half of what the hook adds to Python's start, and
+Finding, opening and importing some thirty modules is half of what the hook adds to Python's start, and
 on NFS each is a request to the server. Without the file, as in the plugin, they are imported as usual.
 """
 
@@ -37,8 +37,12 @@ def make() -> None:
     if sys.version_info.releaselevel != "final":
         return  # it has the tag of the release, and other bytecode
     loader = compile(_LOADER, "<bundle>", "exec")
+    _forget(list(filter(_is_ours, sys.modules)))
+    common = _imported_by(hook.__name__)
     for name in (*agents.NAMES, "generic"):
-        bundle = (loader, {"modules": list(map(_compiled, _imported_by_hook(name)))})  # the arguments of `exec`
+        own = _imported_by(f"{agents.__name__}.{name}")
+        _forget([module for module, _ in own])  # the next agent may need some of them too
+        bundle = (loader, {"modules": list(map(_compiled, common + own))})  # the arguments of `exec`
         path = f"{FOLDER}/{name}.{sys.implementation.cache_tag}"
         if _stored(path) != bundle:
             home.replace(path, marshal.dumps(bundle))
@@ -51,20 +55,26 @@ def _stored(path: str) -> object:
         return None
 
 
-def _imported_by_hook(agent: str) -> "list[tuple[str, str]]":
-    """The name and file of each of tailbell's modules, after those that it imports. Found by importing them anew."""
+def _imported_by(module: str) -> "list[tuple[str, str]]":
+    """Imports a module. Returns the name and file of each of tailbell's that this loads, after those that it needs."""
     finished = []
 
     def note(frame: FrameType, happening: str, _: object) -> None:
         if happening == "return" and frame.f_code.co_name == "<module>" and _is_ours(frame.f_globals["__name__"]):
             finished.append((frame.f_globals["__name__"], frame.f_globals["__file__"]))
 
-    for name in list(filter(_is_ours, sys.modules)):
-        del sys.modules[name]
     sys.setprofile(note)
-    importlib.import_module(hook.__name__).agents.load(agent)
+    importlib.import_module(module)
     sys.setprofile(None)
     return finished
+
+
+def _forget(modules: "list[str]") -> None:
+    """Makes the next import of each run it anew."""
+    for name in modules:
+        del sys.modules[name]
+        parent, _, child = name.rpartition(".")
+        getattr(sys.modules.get(parent), "__dict__", {}).pop(child, None)
 
 
 def _is_ours(module: str) -> bool:
