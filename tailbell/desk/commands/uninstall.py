@@ -8,12 +8,15 @@ examples:
 
 import argparse
 import sys
+from contextlib import suppress
 
 from ...common import home
 from ...common.files import Changes
 from ...core.errors import TailbellError
 from ...host.commands.uninstall import configure
 from ...host.setup import installer
+from ..listener.control import client
+from ..listener.control.messages import Dismiss
 from ..login import service
 from ..remote import deploy, hosts, reach
 from ..remote.ssh import routes
@@ -28,6 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
         return 0 if all(results) else 1
     if arguments.forget:
         raise TailbellError("--forget needs a HOST")
+    with suppress(TailbellError):  # a listener that is absent or stuck must not keep tailbell installed
+        client.ask(Dismiss())  # a prompt's banner never expires, and nothing would be left to withdraw it
     changes = Changes()
     service.uninstall(changes)
     for alias in hosts.remembered():

@@ -123,6 +123,16 @@ def test_dismiss_withdraws_every_banner_for_good(installed, listening):
 
 
 @pytest.mark.system
+def test_uninstall_leaves_no_banner_up(installed):
+    desktop = Desktop(installed)
+    installed.start(installed.tailbell, "listen")
+    installed.session().ask()
+    until(lambda: history(installed) and desktop.displayed() == 1)
+    installed.run("uninstall")
+    until(lambda: desktop.displayed() == 0)
+
+
+@pytest.mark.system
 def test_an_open_prompt_is_on_the_screen_again_after_logging_out_and_in(installed):
     for _ in range(2):
         (installed.root / "bus").unlink(missing_ok=True)
