@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 COMMANDS = {
-    "install": "set up this machine, or a host over SSH",
+    "install": "set up this machine, or a host",
     "uninstall": "remove what install added",
     "connect": "log in to a host once, and hold a link to it",
     "listen": "follow this machine and your hosts, and show banners",
@@ -23,10 +23,10 @@ COMMANDS = {
     "ring": "ring from a script",
     "run": "run a command, and ring when it ends",
     "sbatch": "submit a Slurm job, and ring when it ends",
-    "watch": "ring when a Slurm job ends",
+    "watch": "ring when a Slurm job or a running process ends",
     "phone": "set up pushes to a phone, through ntfy or Telegram",
     "register": "answer prompts from the desktop, or from the phone",
-    "config": "show each setting and where it came from",
+    "config": "show or change settings",
     "completion": "print a shell's completion script",
     "hook": "take one payload from an agent on stdin",
 }
