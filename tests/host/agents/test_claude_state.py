@@ -14,7 +14,8 @@ STOP = Event(session="13d24275", pid=13144)
 
 @pytest.fixture
 def write(tmp_path, monkeypatch):
-    monkeypatch.setattr(home, "ENVIRON", {"CLAUDE_CONFIG_DIR": str(tmp_path), "CLAUDE_PID": str(STOP.pid)})
+    session = {"CLAUDE_CODE_SESSION_ID": STOP.session, "CLAUDE_PID": str(STOP.pid)}
+    monkeypatch.setattr(home, "ENVIRON", session | {"CLAUDE_CONFIG_DIR": str(tmp_path)})
 
     def write_json(path, **content):
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
