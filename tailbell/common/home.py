@@ -120,7 +120,7 @@ def replace(path: str, data: bytes, before_it_shows: "Callable[[str], None] | No
 def names_in(folder: str) -> "list[str]":
     try:
         return native.listdir(folder)
-    except (FileNotFoundError, NotADirectoryError):
+    except (FileNotFoundError, NotADirectoryError, PermissionError):  # such as root's, or an administrator's
         return []
 
 

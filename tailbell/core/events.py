@@ -111,6 +111,7 @@ class Event(Origin):
     wait: float = 0.0  # BLOCKED, FAILED: seconds in which it may still sort itself out
     # BLOCKED: inferred from a tool that has not finished. RESTED: its state can no longer be seen.
     # STARTED: the agent is at work, and the prompt that caused that may have been reported already.
+    # ANSWERED, ENDED: a follower inferred it, from the agent's state or from silence.
     guess: bool = False
     reminder: bool = False  # BLOCKED: about a prompt that may be known already
     supersedes: bool = False  # BLOCKED: the thread's earlier prompts are gone, though no hook said so
@@ -131,7 +132,7 @@ class Event(Origin):
     by_hand: bool = False  # ENDED: someone stopped a command on purpose, and so knows of its end
     cleared: bool = False  # ENDED: the person started afresh in its place
     reason: str = ""  # a code such as "rate_limit"
-    seconds: float = -1.0  # TOLD, NOTED: how long it took. RESTED: for how long already
+    seconds: float = -1.0  # TOLD, NOTED: how long it took. RESTED: for how long already. ENDED: of silence
     text: str = ""  # TOLD: the message
     preview: str = ""  # only with TAILBELL_PREVIEW
     min_seconds: float = -1.0  # where the agent's machine sets it

@@ -81,11 +81,13 @@ class Tracker:
             self._add(session)
 
 
-def _need(session: Session) -> "tuple[bool, bool, float]":
-    """Orders sessions by how much it would cost to forget them."""
+def _need(session: Session) -> "tuple[bool, bool, bool, float]":
+    """Orders sessions by how much it would cost to forget them. A runaway script must push out no agent."""
+    has_notice = bool(session.banner or session.message) or session.next_due is not None
     return (
+        not session.origin.scripted and (session.is_open or has_notice),
         session.is_open,
-        bool(session.banner or session.message) or session.next_due is not None,
+        has_notice,
         session.last_event_at,
     )
 

@@ -389,3 +389,62 @@ def test_an_idle_timer_counts_only_for_its_own_stop():
     idle = at(65, events.IDLED, call=first.id)
     assert timeline(prompt(0), first, idle) == [("idle", 65, None)]
     assert timeline(prompt(0), first, prompt(30), idle) == timeline(prompt(0), first, follow_up(30), idle) == []
+
+
+def test_prompts_that_open_together_share_one_banner_however_they_are_read():
+    """The hook that began first may well write last."""
+    first, second = ask(5.01), ask(5, "b")
+    live, at_once = Tracker(60), Tracker(60)
+    for event in (first, second):
+        live.feed(event, 6)
+        live.snapshot(6)
+        at_once.feed(event, min(event.time, 6))
+    assert list(at_once.snapshot(6).notices) == list(live.snapshot(6).notices) == [first.id]
+
+
+@pytest.mark.parametrize("type_", [events.FAILED, events.STOPPED, events.BLOCKED])
+def test_a_runaway_scripts_banners_do_not_push_out_an_agents_prompt(type_):
+    tracker, waiting = Tracker(60), ask(0)
+    tracker.feed(waiting, 0)
+    for number in range(2 * MAX_SESSIONS + 1):
+        tracker.feed(at(1, type_, session=f"s{number}", scripted=True), 1)
+    assert waiting.id in tracker.snapshot(10).notices
+
+
+def given_up(time, last_heard):
+    return at(time, events.ENDED, killed=True, guess=True, seconds=float(time - last_heard), project="")
+
+
+def test_a_session_that_was_wrongly_given_up_still_rings_at_its_end():
+    played = prompt(0), given_up(200, 0), stop(300, unconfirmed=True), at(302, events.RESTED)
+    assert timeline(*played) == [("error", 200, 300), ("done", 302, None)]
+
+
+def test_giving_a_session_up_counts_for_nothing_if_it_has_been_heard_of_since():
+    """Another node's word is read after the node's own of the same hour."""
+    tracker, waiting = Tracker(60), ask(300)
+    for event in (prompt(0), waiting, given_up(200, 0)):
+        tracker.feed(event, 400)
+    assert list(tracker.snapshot(400).notices) == [waiting.id]
+
+
+def test_an_answer_that_another_node_inferred_closes_no_later_prompt():
+    tracker, again = Tracker(60), ask(300)
+    for event in (ask(0), answer(9), again, answer(5, guess=True)):
+        tracker.feed(event, 400)
+    assert list(tracker.snapshot(400).notices) == [again.id]
+
+
+@pytest.mark.parametrize(
+    ("rest", "state"),
+    [
+        ([at(3, events.RESTED, seconds=1.0)], "working"),  # an old Claude Code rests while its agents work
+        ([at(50, events.RESTED, seconds=1.0)], "interrupted"),
+        ([follow_up(40), at(50, events.RESTED, seconds=1.0)], "interrupted"),
+    ],
+)
+def test_background_work_that_is_cut_short_does_not_stay_working(rest, state):
+    tracker = Tracker(60)
+    for event in (prompt(0), stop(2, agents=1), *rest):
+        tracker.feed(event, event.time)
+    assert [activity.state for activity in tracker.snapshot(99).activities.values()] == [state]

@@ -157,3 +157,21 @@ def test_two_machines_with_one_name_share_no_segment(journal, monkeypatch):
         monkeypatch.setattr(writer.names.identity, "_BOOT", boot)
         writer.append(Event(type="started", id=boot, time=time.time(), host="localhost"))
     assert len(os.listdir(writer.SEGMENTS)) == 2
+
+
+def test_a_segments_own_order_holds_when_it_is_merged_with_another(journal):
+    """A reader that follows it sees that order, and the banner's id goes by it."""
+    for name, type_, uptime in [("a", "blocked", 11.0), ("b", "blocked", 10.0), ("receipt", "delivered", 12.0)]:
+        writer.append(Event(type=type_, id=name, time=time.time() // 3600 * 3600, uptime=uptime, host="login4"))
+    assert [event.id for event in reader.Reader().poll()] == ["a", "b", "receipt"]
+
+
+@pytest.mark.system
+def test_an_agents_folder_that_cannot_be_listed_costs_no_finish(laptop, users_home):
+    (laptop.home / ".claude/teams").mkdir(mode=0o700)
+    agent = laptop.start("sleep", "600", **USER)
+    session = laptop.session(CLAUDE_PID=str(agent.pid))
+    hook = laptop.start("sh", "-c", session.command("Stop"), stdin=subprocess.PIPE, env=session.env, **USER)
+    hook.communicate(json.dumps(session.payload("Stop")).encode(), timeout=20)
+    assert laptop.faults() == []
+    assert laptop.run("status", "--line").stdout.startswith("1 done")

@@ -21,9 +21,11 @@ if TYPE_CHECKING:
     from ..events import EventType, Kind
 
 KEEP_SECONDS = 7 * 24 * 3600
-_KEEP_UNWATCHED_SECONDS = 24 * 3600  # with no process to watch, nobody would ever report its end
+KEEP_UNWATCHED_SECONDS = 24 * 3600  # with no process to watch, nobody would ever report its end
 _LATE_HOOK_SECONDS = 10.0  # after that, a prompt proves that the session was wrongly given up
 _REPEAT_SECONDS = 1.0
+_ROUNDING_SECONDS = 0.001
+_OWN_REST_SECONDS = 2.0  # a rest that begins later than this after a stop has another cause
 # An end this soon after a stop is no kill. A run with nobody there ends once its Stop hooks have, however slow.
 _EXIT_SECONDS, _UNATTENDED_EXIT_SECONDS = 2.0, 600.0
 _WHEREABOUTS = set(Origin.__annotations__)
@@ -98,7 +100,7 @@ class Session:
 
     def has_expired(self, now: float) -> bool:
         is_unwatched = self.is_open and not self.origin.pid and self.origin.type != events.SUBMITTED
-        return now - self.last_event_at >= (_KEEP_UNWATCHED_SECONDS if is_unwatched else KEEP_SECONDS)
+        return now - self.last_event_at >= (KEEP_UNWATCHED_SECONDS if is_unwatched else KEEP_SECONDS)
 
     def awaits(self, event_id: str) -> bool:
         """Whether the event opened a prompt that is unanswered, or may yet cause a notice."""
@@ -127,12 +129,17 @@ class Session:
         if event.type == events.RENAMED:
             self.origin = self.origin.but(given_name=event.given_name, topic=event.topic)
             return None
-        self.last_event_at = max(self.last_event_at, event.time)
+        if not (event.type == events.ENDED and event.guess):
+            self.last_event_at = max(self.last_event_at, event.time)
+        elif self.last_event_at > event.rest_began + _ROUNDING_SECONDS:
+            return None  # it has been heard of since the silence by which another node gave it up
         if event.type == events.TOLD and event.kind not in events.FINISH_KINDS:
             self._take_message(event)
             return None
         event = self._clock.steadied(event)
         self.advance(session_time=event.time)
+        if self.end and self.end.guess and not (event.guess or event.killed):
+            self._revive(self.end, event)
         if event.project and event.type != events.ENDED:
             self._move_to(event)
         if event.type == events.STARTED and not self._turn.is_begun_by(event):
@@ -215,6 +222,8 @@ class Session:
         elif self.awaits_rest and event.time >= turn.last_stop.time:
             turn.subagents.clear()
             return self._confirm_stop(turn.last_stop.time if event.guess else event.rest_began, reading)
+        elif turn.last_stop.agents and not event.guess and event.rest_began > turn.last_stop.time + _OWN_REST_SECONDS:
+            turn.move("abandon", event.time)
         return None if event.guess or event.kind or self.awaits_rest else self._on_interrupted(event, reading)
 
     def _on_interrupted(self, event: Event, reading: "_Reading") -> "Notice | None":
@@ -329,6 +338,13 @@ class Session:
         if not self.end:
             self._outcome.withdraw("recovered")
             self._turn.move("recover", event.time)
+
+    def _revive(self, end: Event, sign_of_life: Event) -> None:
+        """Takes back an end that was only inferred from silence, and the error that it caused."""
+        self.end = None
+        if self._result and self._result.id == end.id:
+            self._result = None
+            self._recover(sign_of_life)
 
     def _where(self) -> "dict[str, Any]":
         origin = vars(self.origin)

@@ -27,6 +27,8 @@ _MAX_LISTED = 50
 
 
 def _of_its_call(prompt: Event, event: Event) -> bool:
+    if event.guess and event.time < prompt.time:  # another node's word may be read after the same call has asked again
+        return False
     if not event.call:
         return _of_its_thread(prompt, event)
     return prompt.subagent == event.subagent and prompt.call in ("", event.call)
@@ -97,7 +99,9 @@ class OpenPrompts:
         if key not in self._open or (self._open[key][0].guess and not event.guess):
             wait = UNCONFIRMED_SECONDS if event.unconfirmed else event.wait
             notice.silent = 0 <= since_answer < QUIET_AFTER_ANSWER_SECONDS
-            self._open[key] = event, Delayed(notice, event.time, seen_at, wait)
+            # The journal's order decides between prompts that open together, or two readers would ring one each.
+            opened_at = max([event.time, *(earlier.caused_at for _, earlier in self._open.values())])
+            self._open[key] = event, Delayed(notice, opened_at, seen_at, wait)
         if notice.kind == events.PERMISSION and not (event.guess or event.reminder):
             self._agent_reports_permissions = True
             self._close(lambda prompt: prompt.guess)

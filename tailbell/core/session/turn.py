@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ..notices import State
 
     Phase = Literal["working", "delegated", "stopping", "finished", "failed", "interrupted"]
-    Trigger = Literal["start", "delegate", "stop unconfirmed", "stop", "ask", "interrupt", "fail", "recover"]
+    Trigger = Literal["start", "delegate", "stop unconfirmed", "stop", "ask", "interrupt", "abandon", "fail", "recover"]
 
 FOLLOW_UP_SECONDS = 1.0
 
@@ -31,6 +31,7 @@ TRANSITIONS: "dict[Trigger, dict[Phase, Phase]]" = {
     "stop": dict.fromkeys(_ANY, FINISHED),
     "ask": {STOPPING: WORKING},
     "interrupt": {STOPPING: INTERRUPTED, WORKING: INTERRUPTED},
+    "abandon": {DELEGATED: INTERRUPTED, WORKING: INTERRUPTED},  # it rests, with no word of its background agents' end
     "fail": dict.fromkeys(_ANY, FAILED),
     "recover": {FAILED: WORKING},
 }

@@ -5,6 +5,7 @@ from ...core.events import Event
 from ..recording import markers
 
 _MAX_DEPTH = 100
+_SHORTEST_ID = 16  # a script's "1" or "deploy" may be any variable's value by chance
 
 
 def was_started_by_a_session(run: Event) -> bool:
@@ -13,8 +14,8 @@ def was_started_by_a_session(run: Event) -> bool:
     if not (live and run.pid):
         return False
     # A wrapper that detaches the run hides its ancestors, but agents pass their session's id on in a variable.
-    ancestors, inherited = _ancestors(run.pid), set(processes.environment(run.pid).values()) - {run.session}
-    job = home.ENVIRON.get("SLURM_JOB_ID")
+    inherited = {text for text in processes.environment(run.pid).values() if len(text) >= _SHORTEST_ID} - {run.session}
+    ancestors, job = _ancestors(run.pid), home.ENVIRON.get("SLURM_JOB_ID")
     parents = (pid for name, pid in live if pid in ancestors or name in inherited)
     return any(not job or processes.environment(pid).get("SLURM_JOB_ID") == job for pid in parents)
 

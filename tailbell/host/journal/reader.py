@@ -5,6 +5,7 @@ be read is tried again.
 """
 
 import contextlib
+import heapq
 import os
 import time
 from collections import deque
@@ -141,8 +142,8 @@ class Reader:
             if len(group) > 1:
                 yield self._parse(batch)
                 batch = []
-                merged = [event for name in group for lines in self._read(name) for event in self._parse(lines)]
-                yield sorted(merged, key=lambda event: event.uptime)
+                lanes = [[event for lines in self._read(name) for event in self._parse(lines)] for name in group]
+                yield list(heapq.merge(*lanes, key=lambda event: event.uptime))  # each keeps the order of its file
                 continue
             for lines in self._read(group[0]):
                 batch += lines

@@ -57,7 +57,8 @@ class Summary:
             return
         kept = self._since_prompt.setdefault(session, [])
         if session.last_prompt and session.last_prompt.id == event.id:
-            kept[:] = [each for each in kept if each.type == events.SEEN][-1:]  # another node's may be read early
+            seen = [each for each in kept if each.type == events.SEEN][-1:]  # another node's may be read early
+            kept[:] = seen + [each for each in kept if session.awaits(each.id) or session.standing(each.id)]
             name = session.origin.given_name
             kept.append(event if event.given_name == name else event.but(given_name=name))
         else:

@@ -69,4 +69,5 @@ def _answer(prompt: Event) -> "Event | None":
     status = agents.of(prompt).dialog_status(prompt) if shows_in_state else None
     if status is None or status.state == WAITING or status.since <= prompt.time:
         return None
-    return prompt.followed_by(events.ANSWERED).but(subagent=prompt.subagent, call=prompt.call, time=status.since)
+    answer = prompt.followed_by(events.ANSWERED).but(subagent=prompt.subagent, call=prompt.call)
+    return answer.but(time=status.since, guess=True)

@@ -102,3 +102,9 @@ def test_it_does_not_outlive_its_segments_or_its_day():
     os.utime(writer.SUMMARY, (NOW - 25 * 3600,) * 2)
     append("next", "started")
     assert not os.path.exists(writer.SUMMARY)
+
+
+def test_a_prompt_that_opened_before_its_turn_was_noticed_is_kept():
+    append("ask", "blocked")
+    append("noticed", "started", guess=True)
+    assert read()[1] == read()[1] == {"ask": "question"}

@@ -210,3 +210,21 @@ def test_an_agent_in_a_terminal_is_idle_a_while_after_a_quiet_stop_unless_a_key_
     assert listener.kinds == (["info"] if is_key_pressed else ["idle", "info"])
     os.close(controller)
     os.close(terminal)
+
+
+def test_a_scripts_short_session_id_is_not_taken_for_a_runs_parent(installed, listener):
+    started = {"event": "started", "session": "1", "pid": installed.start("sleep", "600").pid}
+    installed.run("hook", "generic", input=json.dumps(started))
+    run = installed.start("sleep", "600", env={"SHLVL": "1"})
+    installed.session(CLAUDE_PID=str(run.pid), **HEADLESS).prompt().fail()
+    assert settled(installed, listener) == [("heron", "error")]
+
+
+def test_an_agent_that_is_killed_after_its_watcher_has_left_does_not_stay_working(installed):
+    installed.configure(min_seconds=0)
+    session = installed.session().with_process().prompt()
+    marker, watcher = watcher_of(session)
+    until(lambda: not marker.exists() or watcher.terminate())
+    session.agent.kill()
+    session.agent.wait()
+    assert states(installed) == {"heron": "failed"}
