@@ -87,7 +87,10 @@ class Web:
             except Exception as error:
                 outcomes.put(error)
 
-        threading.Thread(target=exchange, daemon=True).start()
+        try:
+            threading.Thread(target=exchange, daemon=True).start()
+        except RuntimeError:
+            raise PassingError("you are at this node's limit on processes") from None
         try:
             outcome = outcomes.get(timeout=self._timeout + _LEEWAY_SECONDS)
         except queue.Empty:

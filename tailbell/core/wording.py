@@ -42,6 +42,7 @@ _PHRASES = {
     "mend link": ("Its agents cannot ring. Run: {}", "那里的代理无法提醒你。请运行：{}"),
 }
 _REASONS = {
+    "silent": ("no sign of life from the agent or its node", "代理及其节点已无响应"),
     "killed": ("the agent was killed", "代理进程被终止"),
     "rate_limit": ("rate limit reached", "已达到速率限制"),
     "authentication_failed": ("authentication failed", "身份验证失败"),
@@ -94,7 +95,7 @@ class Wording:
         project, host = plain(notice.project, MAX_NAME), plain(notice.host, MAX_NAME)
         agent = plain(notice.label or notice.agent, MAX_NAME)
         took = self.duration(notice.seconds) if notice.seconds >= 0 else ""
-        reason = self.reasons(notice.reason)
+        reason = self.reasons("silent" if notice.guess and notice.reason == "killed" else notice.reason)
         session = "" if notice.agent == SLURM else tag(notice.session)  # a job's label has its id
         details = [self._say("on", agent, host) if agent else host, session, notice.tool]
 

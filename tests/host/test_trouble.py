@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -14,6 +15,7 @@ from tailbell.common import home
 from tailbell.core.events import Event
 from tailbell.host.agents.fields import call_digest
 from tailbell.host.journal import reader, writer
+from tailbell.host.recording import markers
 from tests.rigs import programs
 from tests.rigs.services import Discord
 from tests.rigs.waiting import until
@@ -175,3 +177,47 @@ def test_an_agents_folder_that_cannot_be_listed_costs_no_finish(laptop, users_ho
     hook.communicate(json.dumps(session.payload("Stop")).encode(), timeout=20)
     assert laptop.faults() == []
     assert laptop.run("status", "--line").stdout.startswith("1 done")
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("has_watcher", [True, False])
+def test_a_finish_at_the_process_limit_is_pushed_by_its_watcher_or_the_next_hook(laptop, users_home, has_watcher):
+    def send(session, event, **options):
+        command = ("sh", "-c", session.command(event))
+        hook = laptop.start(*command, stdin=subprocess.PIPE, env=session.env, **USER, **options)
+        hook.communicate(json.dumps(session.payload(event)).encode(), timeout=20)
+
+    discord, session = Discord(), laptop.session()
+    laptop.configure(min_seconds=0, **discord.settings)
+    session.agent = laptop.start("sleep", "600", **USER)
+    session.env["CLAUDE_PID"] = str(session.agent.pid)
+    at_the_limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NPROC, (1, 1))}
+    send(session.set_status("busy", time.time()), "UserPromptSubmit", **({} if has_watcher else at_the_limit))
+    send(session, "Stop", **at_the_limit)
+    session.set_status("idle", time.time())
+    assert len(list(laptop.home.glob(".tailbell/watching/*"))) == has_watcher
+    if not has_watcher:
+        send(laptop.session("other"), "UserPromptSubmit")
+    until(lambda: discord.requests)
+    until(lambda: not list(laptop.home.glob(".tailbell/postponed/*")))
+    assert (len(discord.requests), laptop.faults()) == (1, [])
+    discord.close()
+
+
+@pytest.mark.system
+def test_a_command_that_ends_while_the_home_is_away_still_rings(installed):
+    mv = shutil.which("mv", path=programs.SYSTEM_PATH)
+    script = f"{mv} .tailbell away; (sleep 0.5; {mv} away .tailbell) & exit 3"
+    assert installed.run("run", "--", "sh", "-c", script, status=3).stderr == ""
+    assert installed.run("status", "--line").stdout.startswith("1 failed")
+
+
+def test_a_restarted_containers_agent_has_markers_of_its_own():
+    before = Event(session="k7", machine="boot-f0", pid=3, born=100, id="1")
+    after = before.but(born=900)
+    for event in (before, after):
+        markers.put(markers.watcher(event))
+        markers.put(markers.prompt(event))
+    markers.end_session(before)
+    assert (markers.watched_agents(after), os.path.exists(markers.prompt(after))) == ([("k7", 3)], True)
+    markers.end_session(after)

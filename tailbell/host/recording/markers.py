@@ -12,7 +12,8 @@ from ...core.events import Event, Origin
 _WAITING = home.ROOT + "/waiting"
 _WATCHING = home.ROOT + "/watching"
 ERRANDS = home.ROOT + "/errands"
-FOLDERS = (_WAITING, _WATCHING, ERRANDS)
+_POSTPONED = home.ROOT + "/postponed"
+FOLDERS = (_WAITING, _WATCHING, ERRANDS, _POSTPONED)
 HEARTBEAT_SECONDS = 20.0  # by which a follower tells that a watcher is gone
 SUSPENDED = b" suspended"  # after the pid in a watcher's marker, while no heartbeat can be expected
 _LAST_SECONDS = 30 * 24 * 3600
@@ -60,7 +61,7 @@ def notes_wanted(event: Event) -> str:
 def watcher(event: Event) -> str:
     """Holds the pid of the session's watcher, which touches it as a heartbeat."""
     prefix = _COMMAND if event.agent == "run" else ""
-    return f"{_WATCHING}/{prefix}{home.file_name(event.session)}.{_machine(event)}.{event.pid}"
+    return f"{_WATCHING}/{prefix}{home.file_name(event.session)}.{_machine(event)}.{_process(event)}"
 
 
 def terminal(event: Event) -> str:
@@ -71,7 +72,8 @@ def terminal(event: Event) -> str:
 def watched_agents(here: Event) -> "list[tuple[str, int]]":
     """The id and pid of each agent's session that has a watcher on the event's machine."""
     parts = (name.rpartition(f".{_machine(here)}.") for name in home.names_in(_WATCHING))
-    return [(name, int(pid)) for name, _, pid in parts if name and pid.isdigit() and not name.startswith(_COMMAND)]
+    found = ((name, process) for name, _, process in parts if name and process.replace("-", "").isdigit())
+    return [(name, int(process.partition("-")[0])) for name, process in found if not name.startswith(_COMMAND)]
 
 
 def errands(event: Event) -> str:
@@ -113,6 +115,15 @@ def keeper(outbox: str, machine: str) -> str:
     return f"{_WAITING}/keeper.{outbox}.{home.file_name(machine)}"
 
 
+def postponed(event_id: str, machine: str) -> str:
+    """Holds an event whose courier has yet to be started on that machine."""
+    return f"{_POSTPONED}/{home.file_name(event_id)}.{home.file_name(machine)}"
+
+
+def all_postponed(machine: str) -> "list[str]":
+    return [f"{_POSTPONED}/{name}" for name in home.names_in(_POSTPONED) if name.endswith(home.file_name(machine))]
+
+
 def put(marker: str) -> None:
     home.write(marker, b"")
 
@@ -141,7 +152,12 @@ def sweep(now: float) -> None:
 
 
 def _session_prefix(event: Event) -> str:
-    return f"{home.file_name(event.session)}.{event.pid}.{event.machine and _machine(event) + '.'}"
+    return f"{home.file_name(event.session)}.{_process(event)}.{event.machine and _machine(event) + '.'}"
+
+
+def _process(event: Event) -> str:
+    """A container that is restarted often gets its namespace's number and its agent's pid again."""
+    return f"{event.pid}-{event.born}" if event.born else str(event.pid)
 
 
 def _machine(event: Event) -> str:

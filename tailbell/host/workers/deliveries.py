@@ -38,7 +38,8 @@ class Dispatch:
         for each in self._deliveries:
             each.notice, each.job_may_end = notice, job_may_end
             if not each.ident:
-                each.start()
+                with contextlib.suppress(RuntimeError):  # the limit on processes counts threads. It is called again
+                    each.start()
 
     @property
     def is_sending(self) -> bool:
@@ -60,7 +61,8 @@ class Dispatch:
             each.end(withdraw)
         deadline = time.monotonic() + (delivery.MOST_RETRIES + 2) * self._settings.http_timeout + _GRACE_SECONDS
         for each in self._deliveries:
-            each.join(deadline - time.monotonic())
+            if each.ident:
+                each.join(deadline - time.monotonic())
         keepers = [threading.Thread(target=each.sender.see_out) for each in self._deliveries if each.deposit]
         for keeper in keepers:
             keeper.start()

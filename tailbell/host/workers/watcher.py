@@ -5,11 +5,12 @@ import time
 
 from ...common import bare_os, home
 from ...core import events
+from ...core.errors import TailbellError
 from ...core.events import Event
 from .. import agents, identity
 from ..agents.base import RESTING, Status
 from ..recording import markers, recorder
-from ..recording.detach import detach
+from .start_courier import run_courier, start_courier, start_postponed
 
 _POLL_SECONDS = 0.5
 _REST_SECONDS = 1.2  # a team's lead rests for most of a second between its teammates' reports
@@ -36,12 +37,6 @@ def expect_rest(watcher_pid: int) -> None:
             return
 
 
-def run_courier(event: Event) -> None:
-    from . import courier  # only in the detached process, since the agent waits for the hook's imports
-
-    courier.run(event)
-
-
 def watch(first: Event) -> None:
     markers.sweep(first.time)
     watcher, lifeline = _Watcher(first), markers.Lifeline(markers.watcher(first))
@@ -50,7 +45,7 @@ def watch(first: Event) -> None:
         try:
             if lifeline.is_there():
                 watcher.look()
-        except OSError:
+        except (OSError, TailbellError):
             continue  # what could not be recorded is seen again at the next look
     watcher.errands.close()
 
@@ -83,7 +78,7 @@ class _Watcher:
     def look(self) -> None:
         if time.monotonic() >= self._next_beat:
             self._beat()
-        self._couriers = [pid for pid in self._couriers if not _has_exited(pid)]
+        self._couriers = [pid for pid in self._couriers if not _has_exited(pid)] + start_postponed()
         if not identity.is_running(self._first):
             self._report_kill()
         elif time.monotonic() >= self._leave_at:
@@ -135,13 +130,13 @@ class _Watcher:
         if rest.ending == events.QUESTION:
             question = self._first.followed_by(events.BLOCKED).but(kind=events.QUESTION, outlasts_turn=True)
             recorder.record(question, settings)
-            self._couriers.append(detach(run_courier, question))
+            self._couriers += start_courier(question)
         elif rest.ending:
             rested.kind, rested.reason = rest.ending, rest.reason
         recorder.record(rested, settings)
         self._reported, self._rest = self._rest, None
         if rested.kind and settings.channels:
-            self._couriers.append(detach(run_courier, rested))
+            self._couriers += start_courier(rested)
 
     def _report_state_unseen(self) -> None:
         """Lets hooks decide again, so that a stop does not wait for good."""
