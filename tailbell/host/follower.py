@@ -16,6 +16,7 @@ from ..core.records import Record
 from .answers.forwarder import Forwarder
 from .jobs.poller import JobPoller
 from .journal.changes import Changes
+from .journal.local_time import LocalTime
 from .journal.view import View
 from .link import marks, presence, visibility
 from .link.orphans import Orphans
@@ -52,6 +53,7 @@ class Follower:
         self._report = presence.Report()
         self._visibility = visibility.Visibility()
         self._panes, self._visits = Panes(), Visits(self._tracker)
+        self._local_time = LocalTime()
         self._looked_at = self._next_due = self._settled_at = 0.0
         self.latest = Snapshot({}, {}, 0.0)
 
@@ -81,7 +83,7 @@ class Follower:
         if self.listener.knows(wire.PassOn):
             self._forwarder.add_offers(self.latest)
         self._next_due = self._tracker.next_due() or now + _REFRESH_SECONDS
-        return self.latest
+        return self._local_time.of(self.latest)
 
     def seconds_to_sleep(self, poll_seconds: float, is_woken_by_every_write: bool = False) -> float:
         """How long the caller may sleep before the next look."""

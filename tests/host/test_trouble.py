@@ -17,6 +17,7 @@ from tailbell.host.agents.fields import call_digest
 from tailbell.host.journal import reader, writer
 from tailbell.host.recording import markers
 from tests.rigs import programs
+from tests.rigs.nodes import node
 from tests.rigs.services import Discord
 from tests.rigs.waiting import until
 
@@ -221,3 +222,14 @@ def test_a_restarted_containers_agent_has_markers_of_its_own():
     markers.end_session(before)
     assert (markers.watched_agents(after), os.path.exists(markers.prompt(after))) == ([("k7", 3)], True)
     markers.end_session(after)
+
+
+@pytest.mark.system
+def test_after_a_gap_a_notices_age_is_right_though_its_nodes_clock_is_off(installed):
+    installed.listen().stop()  # a first start shows no error
+    installed.use_python(programs.debian("python3"), programs.faked_clock())
+    for name, offset in [("behind", "-900"), ("ahead", "+900")]:
+        node(installed, name).session(name, FAKETIME=offset, FAKE_UTIME="1").fail()  # files keep the true time
+    sessions = json.loads(installed.run("status", "--json").stdout)["sessions"]
+    assert [abs(each["since"] - time.time()) < 120 for each in sessions] == [True, True]
+    assert installed.listen().shown(project="behind")["kind"] == "error"

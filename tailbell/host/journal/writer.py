@@ -6,7 +6,7 @@ from ...core import events
 from ...core.errors import TailbellError
 from ...core.events import Event
 from ...core.records import to_json
-from . import names
+from . import clocks, names
 from .names import EXTENSION, SLICE_SECONDS
 
 SEGMENTS = home.JOURNAL + "/v1"  # the format's version
@@ -33,6 +33,8 @@ def append(event: Event) -> None:
     try:
         # The leading newline keeps this event apart from one that a full disk tore.
         _write(path, b"\n" + to_json(fields).encode() + b"\n")
+        if is_new:
+            _note_clock()
     finally:
         if is_new:  # after a failure too, since it may make room under a full quota
             _prune(event.time)
@@ -53,6 +55,13 @@ def _write(path: str, record: bytes) -> None:
         if record not in bare_os.read(path):
             raise
     native.utime(home.JOURNAL)  # all that an idle reader looks at
+
+
+def _note_clock() -> None:
+    try:
+        clocks.note_own_lead()
+    except OSError:
+        return  # the event is recorded, and the next new segment tries again
 
 
 def _prune(now: float) -> None:
