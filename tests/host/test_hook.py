@@ -87,7 +87,7 @@ def test_a_read_only_or_full_home_goes_unnoticed_by_the_agent(installed, spoil):
     for program in ("mount", "cp"):
         installed.provide(programs.debian(program))
     shutil.copytree(installed.home, installed.root / "copy")
-    small_home = f"mount -t tmpfs -o size=4m none $HOME && cp -a ../copy/. $HOME && {{ {spoil}; echo ready; }}"
+    small_home = f"mount -t tmpfs -o size=16m none $HOME && cp -a ../copy/. $HOME && {{ {spoil}; echo ready; }}"
     unshare = (programs.debian("unshare", "util-linux"), "-m" if os.geteuid() == 0 else "-rm")
     payload = json.dumps(session.payload("PermissionRequest", tool_name="Bash"))
     done = installed.execute(*unshare, "sh", "-c", f"{small_home}; {session.command('Stop')}", input=payload)
