@@ -11,6 +11,10 @@ permissions:
 
 jobs:
   agents:
+    strategy:
+      fail-fast: false
+      matrix:
+        environment: [agents, live]
     runs-on: ubuntu-latest
     container:
       image: node:22-bookworm
@@ -22,6 +26,6 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: python3 check.py -e agents
+      - run: python3 check.py -e ${{ matrix.environment }}
         env:
           AGENTS: newest

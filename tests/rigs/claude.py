@@ -7,7 +7,7 @@ from . import programs
 from .claude_api import MessagesApi
 from .terminal import Terminal
 
-NEWEST, OLDEST = "2.1.358", "2.1.160"
+NEWEST, OLDEST = programs.release("@anthropic-ai/claude-code", "2.1.358"), "2.1.160"
 _KEY = "sk-ant-dummy-" + "0" * 32
 
 

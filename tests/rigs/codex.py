@@ -11,7 +11,7 @@ from .agents import node
 from .scripted_model import ScriptedModel, Step, call
 from .terminal import Terminal
 
-NEWEST = "0.177.4"
+NEWEST = programs.release("@openai/codex", "0.177.4")
 
 
 def tool(name, **arguments):

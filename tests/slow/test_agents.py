@@ -73,6 +73,7 @@ class Scene:
 def test_a_permission_prompt_a_question_and_finished_turns(laptop, kind):
     scene = Scene(laptop, kind)
     agent = scene.agent.start()
+    laptop.run("doctor")  # it has had no prompt yet, and so has not run without its hooks
     agent.say("RUN:long")
     scene.allow()
     assert "hook failed" not in agent.terminal.screen().lower()
@@ -192,6 +193,16 @@ def test_a_background_subagent_holds_done_back(laptop, kind):
         agent.press(agent.allows)
     until(lambda: any(event["type"] == "stopped" for event in scene.journal()), PATIENCE, scene.describe)
     scene.allow(*rung)
+
+
+@each_of(Gemini, Qwen, Copilot, Pi, Kimi, Grok, Cline)
+def test_doctor_sees_that_an_agent_has_run_without_its_hooks(laptop, kind):
+    scene = Scene(laptop, kind)
+    script = laptop.home / ".tailbell/hook.sh"
+    script.rename(laptop.home / "aside")
+    assert REPLY in scene.agent.run("please RUN:plain").stdout
+    (laptop.home / "aside").rename(script)
+    assert "without its hooks" in laptop.run("doctor", status=1).stdout
 
 
 def test_opencode_2_rings_once_though_its_server_has_two_folders_open(laptop):

@@ -116,7 +116,7 @@ class Agent:
         return None
 
     def status_at_stop(self, stop: Event) -> "Status | None":
-        """The same, for a stop's own hook, which the agent is waiting for."""
+        """The session's state, for a stop's own hook, which the agent is waiting for."""
         return self.status(stop)
 
     def ending_at_exit(self, event: Event) -> "Kind":
@@ -124,7 +124,7 @@ class Agent:
         return ""
 
     def dialog_status(self, prompt: Event) -> "Status | None":
-        """The same, if it tells waiting for this prompt's answer from working."""
+        """The session's state, if it tells waiting for this prompt's answer from working."""
         return self.status(prompt)
 
     def is_headless(self, event: Event) -> bool:
@@ -177,5 +177,5 @@ class Agent:
         return []
 
     def trust_marks(self) -> "list[str]":
-        """For an agent that runs only hooks that the user has trusted: what it has stored for each, or ""."""
+        """What it has stored to show that the user trusts each hook, or "" for none. Most agents do not ask."""
         return []

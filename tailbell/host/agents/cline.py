@@ -54,6 +54,7 @@ class Cline(Agent):
     folder_variable = "CLINE_DIR"
     default_folder = "~/.cline"
     hook_path = "hooks/TaskStart.sh"
+    session_pattern = "data/sessions/*/*.messages.json"
 
     def hook_name(self, payload: "Payload") -> str:
         return _FILES.get(text(payload, "hookName"), "")

@@ -29,7 +29,7 @@ def _after_tool(payload: "Payload") -> Event:
 
 
 def _notification(payload: "Payload") -> "Event | None":
-    """A prompt names no tool, so the next one to finish closes it."""
+    """A prompt, or idleness. A prompt names no tool, so the next one to finish closes it."""
     type_, prompt = text(payload, "notificationType"), Event(type=events.BLOCKED, supersedes=True)
     if type_ == "permission_prompt":
         return prompt.but(kind=events.PERMISSION)
@@ -79,6 +79,7 @@ class Grok(Agent):
     folder_variable = "GROK_HOME"
     default_folder = "~/.grok"
     hook_path = "hooks/tailbell.json"
+    session_pattern = "sessions/*/*/updates.jsonl"
     packages = ("@xai-official/grok",)
     headless_words = (b"-p", b"--single", b"--prompt-file", b"--prompt-json")
     needs_idle_timer = False
@@ -96,7 +97,7 @@ class Grok(Agent):
         return self.sign(event, session, text(payload, "cwd"))
 
     def _from_subagent(self, event: Event, child: str, payload: "Payload") -> "Event | None":
-        """A subagent is a session of its own. Its answers and its end count for the session that started it."""
+        """Credits a subagent's answers and its end to the session that started it. It is a session of its own."""
         session = markers.sessions_of_subagents().get(child)
         if session is None or event.type not in (events.ANSWERED, events.ENDED):
             return None

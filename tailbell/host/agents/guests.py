@@ -37,7 +37,7 @@ _MARKS = (
 
 
 def guest_that_sent(payload: "Payload") -> "str | None":
-    """For a payload that came with no proof. None if nothing speaks against Claude Code."""
+    """The agent whose marks a payload without that proof has. None if nothing speaks against Claude Code."""
     marks = {*payload, text(payload, "hook_event_name"), *home.ENVIRON}
     return next((name for name, has, lacks in _MARKS if has <= marks and not lacks & marks), None)
 

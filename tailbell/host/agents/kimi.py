@@ -71,6 +71,7 @@ class Kimi(Agent):
     folder_variable = "KIMI_CODE_HOME"
     default_folder = "~/.kimi-code"
     hook_path = "config.toml"
+    session_pattern = "sessions/*/*/agents/main/wire.jsonl"
     packages = ("kimi-code",)  # not its predecessor, kimi-cli
 
     def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
@@ -87,11 +88,14 @@ class Kimi(Agent):
         return _ENDINGS.get(text(state, "lastTurnReason"), "")
 
     def registration(self) -> "Registration":
-        from ..registration.hook_commands import system_shell_command
+        import sys
+
+        from ..registration.hook_commands import hook_command, system_shell_command
         from ..registration.toml_tables import TomlTables
 
+        # Like Claude Code, it sends TERM to the hooks that still run at its exit.
+        command = system_shell_command(self.name) if sys.platform == "win32" else hook_command(self.name)
         # Any other key would keep its whole config from loading.
-        command = system_shell_command(self.name)
         tables = [{"event": row.name, "matcher": row.matcher, "command": command, "timeout": 5} for row in self.hooks]
         return TomlTables(self.hook_file(), tables)
 

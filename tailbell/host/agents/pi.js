@@ -6,7 +6,7 @@ export default function (pi) {
 
   function on(name, handler) {
     pi.on(name, harmless((event, context) => {
-      const session = { session_id: context.sessionManager.getSessionId(), cwd: context.cwd }
+      const session = { session_id: context.sessionManager.getSessionId(), cwd: context.cwd, hasUI: context.hasUI }
       return handler(event, (fields) => sendToHook({ hook_event_name: name, ...session, ...fields }))
     }))
   }

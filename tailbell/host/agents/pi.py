@@ -2,6 +2,7 @@
 
 from ...core import events
 from ...core.events import Event
+from ...core.settings import Settings
 from .base import Agent, Hook
 from .fields import text
 
@@ -43,6 +44,12 @@ class Pi(Agent):
     hook_path = "extensions/tailbell.js"
     session_pattern = "sessions/*/*.jsonl"
     packages = ("pi-coding-agent",)
+
+    def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
+        return super().complete(event.but(unattended=payload.get("hasUI") is False), payload, settings, parent_pid)
+
+    def is_headless(self, event: Event) -> bool:
+        return event.unattended  # it overwrites its command line
 
     def registration(self) -> "Registration":
         from pathlib import Path

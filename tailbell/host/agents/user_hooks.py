@@ -37,5 +37,5 @@ def system_settings(variable: str, unix_name: str, mac_name: str) -> str:
 
 
 def hooks_turned_off(path: str, settings: "Payload") -> "list[str]":
-    """The obstacle, for the agents that have Claude Code's switch."""
+    """The obstacle that `disableAllHooks` is, if it is set."""
     return [f"hooks are turned off: remove disableAllHooks from {path}"] if settings.get("disableAllHooks") else []

@@ -30,7 +30,7 @@ def _notification(payload: "Payload") -> "Event | None":
 
 
 def _after_turn(payload: "Payload") -> "Event | None":
-    """All that 3.0 reports. From 3.2 a notification follows, unless a subagent's prompt is still open."""
+    """A turn's end, in 3.0. From 3.2 a notification follows, unless a subagent's prompt is still open."""
     return None if "turn_id" in payload else Event(type=events.STOPPED)
 
 

@@ -33,7 +33,7 @@ def check(install: str) -> "Iterator[Finding]":
 def _check_agent(
     agent: Agent, memos: "dict[str, installer.Memo]", heard: "dict[str, float]", install: str
 ) -> "Iterator[Finding]":
-    """`heard` holds the time of each session's latest event."""
+    """Checks one agent. `heard` holds the time of each session's latest event."""
     registration = agent.registration()
     if registration.path not in memos:  # installed with a folder override that this shell lacks
         registration.path = next((path for path in memos if memos[path]["agent"] == agent.name), registration.path)
@@ -70,7 +70,8 @@ def _check_latest_session(agent: Agent, sessions: "dict[str, float]", heard: "di
         return []
     written, path = max((written, path) for path, written in sessions.items())
     # By time too, since a subagent may have a file, and an id, of its own.
-    if any(session[:_SESSION_ID_START] in path or at > written - _LONG_TURN_SECONDS for session, at in heard.items()):
+    ids = (session.rpartition("_")[2][:_SESSION_ID_START] for session in heard)  # less any prefix
+    if any(id_ in path for id_ in ids) or max(heard.values(), default=0.0) > written - _LONG_TURN_SECONDS:
         return []
     detail = f"it ran at {time.strftime('%H:%M', time.localtime(written))} without its hooks"
     advice = agent.advice or "Restart it."

@@ -57,7 +57,7 @@ def test_channels(settings: Settings, notice: Notice) -> "Iterator[Finding]":
 
 
 def _as_fault(channel: str, finding: Finding) -> Finding:
-    """This command may have no terminal, as over SSH, where an agent has one."""
+    """Makes a note of a terminal channel's fault. Over SSH this command has no terminal, though an agent has."""
     is_unsure = finding.state == BROKEN and channel not in channels.THIRD_PARTIES
     return finding.but(state=NOTE) if is_unsure else finding
 

@@ -20,7 +20,7 @@ _DEADLINE_SECONDS = 10.0
 
 
 def ring(message: str) -> Notice:
-    """Returns the notice that then stands. No channel gets it."""
+    """Sends a message through the hook, and returns the notice that then stands. No channel gets it."""
     event = _through_hook("info", message)
     session = Session(event)
     session.apply(event, event.time, min_seconds=0)
@@ -38,7 +38,7 @@ def probe_event() -> Event:
 
 
 def retract(notice: Notice) -> None:
-    """So that a listener that starts later does not show it again."""
+    """Takes a test notice back, so that a listener that starts later does not show it again."""
     for type_ in (events.STARTED, events.ENDED):
         writer.append(probe_event().but(type=type_, id=home.new_id(), time=time.time(), session=notice.session))
 
@@ -58,6 +58,6 @@ def _through_hook(name: str, message: str) -> Event:
 
 
 def _shell() -> str:
-    """On Windows agents run hooks with Git's shell, which is not on PATH but beside a folder that is."""
+    """The shell that agents run hooks with. On Windows it is Git's, which lies beside a folder on PATH."""
     beside_git = os.path.join(os.path.dirname(shutil.which("git") or "/bin/git"), "..", "bin")
     return shutil.which("sh") or shutil.which("sh", path=beside_git) or "/bin/sh"

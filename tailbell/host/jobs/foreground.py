@@ -121,6 +121,8 @@ def was_cut_short(status: int) -> bool:
     """Whether a program ended only because its reader had read enough, as `head` has."""
     if sys.platform == "win32" or status not in (-signal.SIGPIPE, 128 + signal.SIGPIPE):
         return False
+    if not hasattr(select, "poll"):  # Apple's own Python
+        return status < 0
     outputs = select.poll()
     for descriptor in (1, 2):
         outputs.register(descriptor, select.POLLOUT)

@@ -20,7 +20,7 @@ class UnparsableError(TailbellError):
 
 
 class Registration:
-    """One file's part in it. `memo` is kept between install and uninstall, for what only install could know."""
+    """Adds the hooks to one file, and removes them. `memo` keeps for uninstall what only install could know."""
 
     def __init__(self, path: str, new_mode: int = 0o600) -> None:
         self.path = path
@@ -102,6 +102,6 @@ class OwnFile(Registration):
 
 
 def _missing_folders(path: str) -> "list[str]":
-    """Innermost first."""
+    """The folders that would have to be made for the file, innermost first."""
     folder = os.path.dirname(os.path.abspath(path))
     return [] if os.path.lexists(folder) or folder == path else [folder, *_missing_folders(folder)]

@@ -19,7 +19,7 @@ class _Span(NamedTuple):
 
 
 class JsonText:
-    """Raises json.JSONDecodeError, with the place, for text that does not parse."""
+    """A JSON document that can be edited. Raises json.JSONDecodeError, with the place, if it does not parse."""
 
     def __init__(self, text: str, comments: bool = False) -> None:
         self._comments = comments

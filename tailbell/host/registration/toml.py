@@ -21,7 +21,7 @@ _MAX_DEPTH = 100
 
 
 class TomlError(TailbellError):
-    """Names the line, and nothing of what it holds: agents keep their keys in these files."""
+    """Text that is not TOML. Names the line, and nothing of what it holds: agents keep their keys in these files."""
 
 
 def parse(text: str) -> "Table":

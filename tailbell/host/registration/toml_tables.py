@@ -16,8 +16,9 @@ _TABLE = re.compile(
 
 
 class TomlTables(Registration):
-    """Knows its tables by their command, not by a comment, since the agent may write the file anew without any.
+    """Tailbell's tables in a TOML file.
 
+    They are known by their command, not by a comment, since the agent may write the file anew without any.
     Every edit is parsed again, and given up unless all that is the user's reads as it did.
     """
 

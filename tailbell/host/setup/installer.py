@@ -105,7 +105,7 @@ def _advice(agent: Agent, memo: Memo, has_changed: bool) -> "list[str]":
 
 
 def uninstall(changes: Changes) -> bool:
-    """Returns whether every hook could be removed. If not, the files that they run stay too."""
+    """Undoes `install`. Returns whether every hook could be removed; if not, the files that they run stay."""
     with _alone(changes):
         return _uninstall(changes)
 

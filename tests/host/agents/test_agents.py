@@ -176,7 +176,7 @@ def test_a_file_that_cannot_be_edited_is_left_alone(laptop, name, text, message)
 def test_toml_tables_are_known_after_the_agent_has_written_the_file_anew(laptop):
     laptop.install("kimi")
     hooks = tomllib.loads(laptop.files()[FILES["kimi"]].decode())["hooks"]
-    tables = ("[[hooks]]\n" + "".join(f"{key}={hook[key]!r}\n" for key in sorted(hook)) for hook in hooks)
+    tables = ("[[hooks]]\n" + "".join(f"{key}={json.dumps(hook[key])}\n" for key in sorted(hook)) for hook in hooks)
     file = laptop.write(FILES["kimi"], "a = 1\n" + "".join(tables) + "[later]\nb = 2\n")
     assert "already set up" in laptop.install("kimi").stdout
     file.write_text(file.read_text().replace("timeout=5", "timeout=9"))
