@@ -256,7 +256,7 @@ models = [{{ name = "mock", provider = "mock", alias = "mock" }}]
 class Grok(RealAgent):
     name, package, version, label = "grok", "@xai-official/grok", "1.0.41", "Grok Build"
     ready, asks, headless, quits = "Logged in", "Yes, proceed", ("-p",), "/quit"
-    interrupts, allows = ("C-c",), "2"
+    allows, refuses = "2", ("C-c",)
 
     def configure(self):
         self.machine.write(

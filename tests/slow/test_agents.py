@@ -108,18 +108,19 @@ def test_a_subagents_prompt_rings_and_its_end_does_not_but_an_error_does(laptop,
     assert len({show["session"] for show in scene.listener.shows}) == 1
 
 
-@each_of(Codex, Gemini, Qwen, Copilot, OpenCode, OpenCode2, Kilo)
+@each_of(Codex, Gemini, Qwen, Copilot, OpenCode, OpenCode2, Kilo, Grok)
 def test_a_prompt_goes_with_esc_or_the_next_turn_and_with_the_agents_death(laptop, kind):
     scene = Scene(laptop, kind)
     agent = scene.agent.start()
-    agent.say("RUN:touch")
+    prompt = "RUN:remove" if kind is Grok else "RUN:touch"  # which it would not ask about
+    agent.say(prompt)
     agent.terminal.shows(agent.asks, timeout=PATIENCE)
     first = scene.rings("permission")
     agent.press(*agent.refuses)
     if kind not in (Gemini, Copilot):  # which fire no hook
         until(lambda: scene.listener.matching(action="withdraw", id=first["id"]), PATIENCE, scene.describe)
 
-    agent.say("again RUN:touch")
+    agent.say(f"again {prompt}")
     second = scene.rings("permission", "permission")
     scene.listener.withdrawn(first)
     laptop.execute("sh", "-c", f"kill -9 {scene.journal()[-1]['pid']}")
@@ -167,7 +168,7 @@ def test_a_prompt_goes_with_its_answer_and_an_error_rings(laptop, kind):
     scene.rings(*rung, "error")
 
 
-@each_of(OpenCode2, Kilo, Pi, Kimi, Grok, Cline)
+@each_of(OpenCode2, Kilo, Pi, Kimi, Cline)
 def test_an_interrupt_rings_nothing_and_doctor_finds_no_fault(laptop, kind):
     scene = Scene(laptop, kind)
     agent = scene.agent.start()
@@ -176,6 +177,7 @@ def test_an_interrupt_rings_nothing_and_doctor_finds_no_fault(laptop, kind):
     until(lambda: "working" in laptop.run("status").stdout, PATIENCE)
     agent.press(*agent.interrupts)
     until(lambda: "working" not in laptop.run("status").stdout, PATIENCE, scene.describe)
+    until(lambda: scene.journal()[-1]["type"] in ("interrupted", "ended"), PATIENCE, scene.describe)
     agent.say("RUN:plain")
     scene.rings("done")
     laptop.run("doctor")
@@ -222,9 +224,12 @@ def test_grok_rings_once_and_as_itself_though_it_runs_claude_codes_hooks(laptop,
     laptop.install("claude", "cursor")
     if not has_own_hooks:
         (laptop.home / ".grok/hooks/tailbell.json").unlink()
-    scene.agent.start().say("RUN:remove")
+    scene.agent.start()
+    assert "without its hooks" not in laptop.run("doctor", status=None).stdout
+    scene.agent.say("RUN:remove")
     scene.allow()
-    assert [event["type"] for event in scene.journal()] == ["started", "blocked", "answered", "stopped"]
+    types = [event["type"] for event in scene.journal() if event["agent"] != "tailbell"]  # doctor's own
+    assert types == ["started", "blocked", "answered", "stopped"]
     assert "hook" not in scene.agent.terminal.screen().lower()
 
 

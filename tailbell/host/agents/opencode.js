@@ -51,6 +51,10 @@ async function server({ client, directory }) {
       return
     } else if (type === "session.status") {
       onStatus(event, sessionID)
+    } else if (type === "session.drain.interrupted" && seen.has(sessionID) && !turns.has(sessionID)) {
+      // Stopped between two steps, Kilo goes idle as if it had finished, and only then says why. This takes that back.
+      send({ type: "session.status", properties: { sessionID, status: { type: "busy" } } })
+      send({ type: "tailbell.refused", properties: { sessionID } })
     } else if (type === "session.error") {
       turns.has(sessionID) ? turns.set(sessionID, event) : send(event)
     }

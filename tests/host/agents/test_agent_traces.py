@@ -124,7 +124,7 @@ def planted(value, key=""):
 
 @pytest.mark.system
 @pytest.mark.parametrize(
-    "agent", ["codex", "gemini", "qwen", "copilot", "opencode", "pi", "kimi", "vibe", "grok", "cline"]
+    "agent", ["codex", "gemini", "qwen", "copilot", "opencode", "pi", "kimi", "kilo", "vibe", "grok", "cline"]
 )
 def test_nothing_that_anyone_wrote_is_stored_or_sent(host_side, agent):
     arguments = []

@@ -391,3 +391,12 @@ def test_an_error_that_opencode_survives_is_not_passed_on():
     busy, error, idle = recorded[1:4]
     sent = [row["payload"]["type"] for row in through_plugin([busy, error, busy, {"argv": [""], "payload": 7}, idle])]
     assert (error["payload"]["type"], sent) == ("session.error", ["session.status", "session.status"])
+
+
+@pytest.mark.system
+def test_kilo_is_not_done_when_it_was_stopped_between_two_steps():
+    recorded = rows("kilo-permission")
+    session = {"sessionID": recorded[-1]["payload"]["properties"]["sessionID"]}
+    recorded.append(recorded[-1] | {"payload": {"type": "session.drain.interrupted", "properties": session}})
+    events = translated([("kilo", row["t"], row["payload"]) for row in through_plugin(recorded, "kilo")])
+    assert [notice.kind for notice, _, _ in rings(events, 0)] == ["permission"]
