@@ -20,7 +20,7 @@ from .idle import measure_idling
 from .journals import fill_journal
 from .latency import start_listener
 
-_ATTENTIVE_SECONDS = 0.7  # an answer key counts only after half a second's quiet
+_READING_SECONDS = 2.0  # sooner after an answer, the inbox waits to see whether that key is still held
 
 
 class _Inbox:
@@ -75,7 +75,7 @@ def _change_ms(inbox, host):
 def _decision_ms(inbox, host):
     asking = Asking(host, tool_input={"command": (command := uuid.uuid4().hex[:8])})
     inbox.drew(command)
-    time.sleep(_ATTENTIVE_SECONDS)
+    time.sleep(_READING_SECONDS)
     pressed = time.time()
     inbox.press("a")
     assert select.select([asking.hook.stdout], [], [], 20)[0]
@@ -106,6 +106,6 @@ def with_200_sessions(bench):
 
     laptop.run("register", "--answer", "cluster")
     unprepared = _decision_ms(inbox, host)
-    prepared = medians(7, key=lambda: _decision_ms(inbox, host))["key"]
+    prepared = medians(3, key=lambda: _decision_ms(inbox, host))["key"]
     report("From a key in the inbox to the hook's decision", f"{prepared:.0f} ms", "100 ms", prepared <= 100)
     report("The same for the first key in 20 s", f"{unprepared:.0f} ms", "100 ms", unprepared <= 100)

@@ -15,6 +15,7 @@ import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tailbell.channels import THIRD_PARTIES
+from tailbell.core.settings import CHANNELS
 from tests.rigs import programs
 from tests.rigs.desktop import Desktop
 from tests.rigs.sshd import log_in
@@ -180,7 +181,7 @@ def channels(bench):
     def through(name):
         return prompt_to_service_ms(watch, machine, TAILBELL_CHANNELS=name)
 
-    delay = medians(5, **{name: lambda name=name: through(name) for name in THIRD_PARTIES})
+    delay = medians(5, **{name: lambda name=name: through(name) for name in THIRD_PARTIES if name in CHANNELS})
     inside, ours = attached_pane(machine)
 
     def to_terminal(name):
