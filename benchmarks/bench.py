@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.rigs import programs
+from tests.rigs import programs, released
 from tests.rigs.machine import Machine
 from tests.rigs.sshd import Sshd, log_in
 
@@ -34,6 +34,12 @@ class Bench(contextlib.ExitStack):
 
     def installed(self, name, python=None):
         machine = self.machine(name, python)
+        machine.install()
+        return machine
+
+    def with_first_release(self):
+        machine = self.machine("first")
+        machine.tailbell = released.tailbell()
         machine.install()
         return machine
 

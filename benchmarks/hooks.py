@@ -13,23 +13,30 @@ from .peers import Agentbell, Baseline
 
 
 def one_hook(bench):
-    for name, python in ({"3.11": programs.debian("python3")} | pythons()).items():
-        machine = bench.installed(name, python)
-        session = machine.session()
-        machine.write(f".tailbell/waiting/{session.id}.open", "")
-        tool = {"tool_name": "Bash", "tool_input": {"command": "make"}}
-        cost = medians(
-            40,
-            bare=lambda m=machine, python=python: cpu_ms(m, [python, "-I", "-S", "-c", "pass"]),
-            prompt=lambda s=session: cpu_ms(*hook(s, "UserPromptSubmit", prompt="Tidy up")),
-            answer=lambda s=session, tool=tool: cpu_ms(*hook(s, "PostToolUse", **tool)),
-            stop=lambda s=session: cpu_ms(*hook(s, "Stop", background_tasks=[])),
-        )
-        cost |= medians(10, ask=lambda m=machine, tool=tool: _asking(m.session(), tool))
-        bare = cost.pop("bare")
-        worst = max(cost.values())
-        measured = f"{min(cost.values()):.1f} to {worst:.1f} ms; at most {worst / bare:.2f}x a bare {bare:.1f} ms"
-        report(f"CPU of one hook, Python {name}", measured, "1.44x", worst <= 1.44 * bare)
+    """The dearest of four hooks, on each Python, and that of 0.1.0 on the first."""
+    system = programs.debian("python3")
+    setups = {
+        f"Python {name}": (bench.installed(name, each), each) for name, each in ({"3.11": system} | pythons()).items()
+    }
+    setups["0.1.0 on Python 3.11"] = bench.with_first_release(), system
+    measures = {name: _measures_of_hooks(*setup) for name, setup in setups.items()}
+    cost = medians(25, **{f"{name}: {kind}": each for name in setups for kind, each in measures[name].items()})
+    for name in setups:
+        bare, *hooks = (cost[f"{name}: {kind}"] for kind in measures[name])
+        measured = f"{min(hooks):.1f} to {max(hooks):.1f} ms; at most {max(hooks) / bare:.2f}x a bare {bare:.1f} ms"
+        report(f"CPU of one hook, {name}", measured, "1.44x", max(hooks) <= 1.44 * bare)
+
+
+def _measures_of_hooks(machine, python):
+    session, tool = machine.session(), {"tool_name": "Bash", "tool_input": {"command": "make"}}
+    machine.write(f".tailbell/waiting/{session.id}.open", "")
+    return {
+        "bare": lambda: cpu_ms(machine, [python, "-I", "-S", "-c", "pass"]),
+        "prompt": lambda: cpu_ms(*hook(session, "UserPromptSubmit", prompt="Tidy up")),
+        "answer": lambda: cpu_ms(*hook(session, "PostToolUse", **tool)),
+        "stop": lambda: cpu_ms(*hook(session, "Stop", background_tasks=[])),
+        "ask": lambda: _asking(machine.session(), tool),
+    }
 
 
 def large_payloads(bench):
@@ -56,10 +63,10 @@ def one_turn(bench):
     machine = bench.installed("laptop")
     machine.provide("/bin/true", "notify-send")
     agentbell, baseline = Agentbell(machine), Baseline(machine)
-    registered = json.loads((machine.home / ".claude/settings.json").read_text())["hooks"]
-    matchers = {event: group.get("matcher") for event, (group,) in registered.items()}
 
     def tailbell(machine):
+        registered = json.loads((machine.home / ".claude/settings.json").read_text())["hooks"]
+        matchers = {event: group.get("matcher") for event, (group,) in registered.items()}
         session = machine.session().with_process().set_status("busy", time.time())
         cost = cpu_ms(*hook(session, "UserPromptSubmit"))
         for tool in ("Read", "Bash") * 10:
@@ -77,6 +84,7 @@ def one_turn(bench):
         return sum(cpu_ms(*notifier.hook(event, payload)) for event in ("UserPromptSubmit", "Stop"))
 
     machines = {"default": machine} | {name: bench.installed(name, python) for name, python in pythons().items()}
+    machines["0.1.0"] = bench.with_first_release()
     turns = {name: lambda each=each: tailbell(each) for name, each in machines.items()}
     with adopting_orphans():
         cost = medians(20, **turns, agentbell=lambda: peer(agentbell), baseline=lambda: peer(baseline))

@@ -117,7 +117,8 @@ def loopback_services(bench, on_post=lambda: None):
 
         def do_PUT(self):
             self.rfile.read(int(self.headers.get("content-length", 0)))
-            accepted = {"id": "1", "code": 0, "event": "message", "ok": True, "result": {"message_id": 1}}
+            accepted = {"id": "1", "code": 0, "event": "message", "ok": True}
+            accepted["result"] = {"message_id": 1, "chat": {"id": 1}}
             body = b"ok" if "slack" in self.path else json.dumps(accepted).encode()
             self.send_response(200)
             self.send_header("content-length", str(len(body)))

@@ -125,7 +125,7 @@ class Follower:
 
     def _before_event(self, event: Event) -> None:
         self._jobs.feed(event)
-        self._orphans.feed(event)
+        self._orphans.feed(event, self._tracker)
         self._receipts.feed(event)
         if not self._has_read_settings:
             self._has_read_settings = True

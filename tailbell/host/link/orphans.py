@@ -13,6 +13,7 @@ from ..agents.base import WAITING
 from ..recording import markers, recorder
 
 _EVERY_SECONDS = 1.5
+_SIFTED_EVERY = 200  # prompts, or memory would grow with the journal during a catch-up
 
 
 class Orphans:
@@ -24,8 +25,11 @@ class Orphans:
         self._adopted: "set[str]" = set()  # whose markers this has put back, and so has to remove
         self._next_look = 0.0
 
-    def feed(self, event: Event) -> None:
+    def feed(self, event: Event, tracker: Tracker) -> None:
+        """Takes each event just before the tracker does."""
         if recorder.is_prompt(event):
+            if len(self._prompts) % _SIFTED_EVERY == 0:
+                self._forget_closed(tracker)
             self._prompts[event.id] = event
 
     def look_after(self, tracker: Tracker) -> None:
@@ -33,11 +37,8 @@ class Orphans:
             return
         self._next_look = time.monotonic() + _EVERY_SECONDS
         neglected_before, self._neglected = self._neglected, set()
+        self._forget_closed(tracker)
         for prompt in list(self._prompts.values()):
-            session = tracker.session_of(prompt)
-            if not (session and session.awaits(prompt.id)):
-                self._forget(prompt)
-                continue
             answer = _answer(prompt)
             if answer or not bare_os.exists(markers.prompt(prompt)):
                 self._neglected.add(prompt.id)
@@ -55,6 +56,12 @@ class Orphans:
             else:
                 markers.put(marker)  # without it, the hook that reports the answer does not run
                 self._adopted.add(prompt.id)
+
+    def _forget_closed(self, tracker: Tracker) -> None:
+        for prompt in list(self._prompts.values()):
+            session = tracker.session_of(prompt)
+            if not (session and session.awaits(prompt.id)):
+                self._forget(prompt)
 
     def _forget(self, prompt: Event) -> None:
         del self._prompts[prompt.id]
