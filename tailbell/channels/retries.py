@@ -1,5 +1,6 @@
 """Tries a service again after a failure that may pass."""
 
+import itertools
 import time
 from typing import Callable, TypeVar
 
@@ -8,8 +9,10 @@ from ..core.errors import UndeliveredError
 
 T = TypeVar("T")
 
+_BRIEF_RETRIES = 3
 
-def persist(attempt: "Callable[[], T]", gives_up: "Callable[[float], object]" = time.sleep, lasts: bool = False) -> T:
+
+def persist(attempt: "Callable[[], T]", gives_up: "Callable[[float], object]", lasts: bool = False) -> T:
     """Tries as often as the delivery policy says, and then raises the last failure.
 
     `gives_up` waits out each pause, and returns true if there is no more reason to try.
@@ -23,3 +26,16 @@ def persist(attempt: "Callable[[], T]", gives_up: "Callable[[float], object]" = 
             pause = delivery.pause_for_service(error, failures, lasts)
             if pause is None or gives_up(pause):
                 raise
+
+
+def persist_briefly(attempt: "Callable[[], T]") -> T:
+    """The same for taking a message back, which is not worth holding up what comes next for minutes."""
+    retries = itertools.count(1)
+
+    def gives_up(pause: float) -> bool:
+        if next(retries) > _BRIEF_RETRIES:
+            return True
+        time.sleep(pause)
+        return False
+
+    return persist(attempt, gives_up)

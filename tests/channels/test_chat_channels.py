@@ -2,12 +2,13 @@
 
 import contextlib
 import ssl
+from types import SimpleNamespace
 
 import pytest
 
 from tailbell import channels
-from tailbell.channels import feishu
-from tailbell.core.errors import UndeliveredError
+from tailbell.channels import feishu, retries
+from tailbell.core.errors import PassingError, UndeliveredError
 from tailbell.core.events import Event
 from tailbell.core.notices import Notice
 from tailbell.core.settings import Settings
@@ -249,3 +250,16 @@ def test_a_reminder_is_pushed_until_the_prompt_is_answered_and_names_no_branch(i
     all_done(installed)
     assert {message.partition("\n")[0] for message in service.messages} == {"heron: needs your permission"}
     assert service.requests[2].at - service.requests[1].at >= 2
+
+
+def test_a_message_outlasts_minutes_of_trouble_and_taking_one_back_does_not(monkeypatch):
+    def unreachable():
+        raise PassingError("no route")
+
+    sending, withdrawing = [], []
+    monkeypatch.setattr(retries, "time", SimpleNamespace(sleep=withdrawing.append))
+    with pytest.raises(PassingError):
+        retries.persist(unreachable, sending.append)
+    with pytest.raises(PassingError):
+        retries.persist_briefly(unreachable)
+    assert (sum(sending), sum(withdrawing)) == (500, 20)

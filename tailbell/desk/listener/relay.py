@@ -12,7 +12,7 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from ... import channels
-from ...channels.retries import persist
+from ...channels.retries import persist_briefly
 from ...common import fault_log
 from ...core import delivery
 from ...core.delivery import Candidate, Person, Verdict
@@ -100,6 +100,6 @@ class _Channel(Outlet):
 
     def withdraw(self, handle: str) -> None:
         try:
-            persist(lambda: self._load().withdraw(handle))
+            persist_briefly(lambda: self._load().withdraw(handle))
         except Exception as error:
             log.warning("%s: a message was not withdrawn: %s", self._name, fault_log.describe(error))

@@ -29,14 +29,14 @@ def have_rung(prompt: Event, settings: Settings) -> bool:
 
 def clear(prompt: Event) -> None:
     """Takes the prompt's buttons off the phone. It is slow, so the hook leaves it to a detached process."""
-    from ...channels.retries import persist
+    from ...channels.retries import persist_briefly
     from ...core.wording import Wording
 
     settings, marker = home.settings(), markers.buttons(prompt)
     try:
         if bare_os.exists(marker):
             title, note = bare_os.read(marker).decode("utf-8", "replace"), Wording(settings).buttons_are_over()
-            persist(lambda: topic(settings).withdraw(prompt.id, title, note))
+            persist_briefly(lambda: topic(settings).withdraw(prompt.id, title, note))
     finally:
         bare_os.remove(marker)
 

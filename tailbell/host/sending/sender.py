@@ -5,7 +5,7 @@ import threading
 import time
 
 from ... import channels
-from ...channels.retries import persist
+from ...channels.retries import persist, persist_briefly
 from ...common import fault_log, home
 from ...core import delivery, events
 from ...core.errors import PassingError
@@ -61,7 +61,7 @@ class Sender:
 
     def withdraw(self) -> None:
         channel = self._load()
-        persist(lambda: channel.withdraw(self.handle))
+        persist_briefly(lambda: channel.withdraw(self.handle))
 
     def see_out(self) -> None:
         """Stays until the outbox is empty, for up to a week, unless another process on this node does."""
