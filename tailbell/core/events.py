@@ -73,7 +73,7 @@ class Origin(Record):
     project: str = ""
     folder: str = ""  # the one that an editor has open
     place: "Place" = {}  # the window, tab and pane
-    # What core/names.py makes its name of:
+    # What session/names.py makes its name of:
     given_name: str = ""  # by the person
     job: str = ""  # "python train.py", "Slurm 4711 sweep": only what is no agent's session has one
     repository: str = ""  # where that is not the project, as in a worktree

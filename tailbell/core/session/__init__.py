@@ -5,9 +5,10 @@ A session is three small machines, each with its table: the open `prompts`, the 
 reordered, so no event is an error in any state.
 """
 
-from .. import events, names, notices
+from .. import events, notices
 from ..events import Event, Origin
 from ..notices import Activity, Notice
+from . import names
 from .clock import NEVER, Delayed, SteadyClock
 from .outcome import Outcome
 from .prompts import OpenPrompts

@@ -20,9 +20,9 @@ from ...host.doctor import findings
 from ...host.doctor import trial as host_trial
 from ...host.doctor.findings import Finding, broken, note, ok
 from ...host.setup import scopes
-from .. import paths
+from .. import paths, trial
 from ..focus.attention import Attention
-from ..listener import apprise_services, database, trial
+from ..listener import apprise_services, database
 from ..listener.control import client
 from ..listener.control.messages import LinkRow, State
 from ..login import service

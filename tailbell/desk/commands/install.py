@@ -27,7 +27,8 @@ from ...core.notices import Notice
 from ...core.settings import Settings
 from ...host.commands import install as host_install
 from ...host.setup import installer, library
-from ..listener import lock, trial
+from .. import trial
+from ..listener import lock
 from ..listener.control import client
 from ..login import service
 from ..remote import deploy, hosts, reach, via

@@ -6,8 +6,9 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from ...core import offers, showing
+from ...core import offers
 from ...core.offers import Answer, Offer, Part
+from .. import showing
 from . import styles
 
 Line = list[Segment]

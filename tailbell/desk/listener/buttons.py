@@ -5,10 +5,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...common import home
-from ...core import offers, showing
+from ...core import offers
 from ...core.offers import Answer, Offer
 from ...core.outlet import Banner, Button, Outlet
 from ...core.wording import Wording, plain
+from .. import showing
 
 SETTLE_SECONDS = 0.5
 

@@ -3,9 +3,10 @@
 import re
 import zlib
 
-from ...core import names, notices
+from ...core import notices
 from ...core.errors import TailbellError
 from ...core.notices import Activity
+from ...core.session import names
 from ...core.wording import plain, tag
 
 TYPE_CHECKING = False

@@ -3,10 +3,10 @@
 import time
 
 from ...common import bare_os
-from ...core import names
 from ...core.events import Origin
 from ...core.notices import Activity, Notice, Snapshot
 from ...core.place import PaneInfo, tmux_node
+from ...core.session import names
 from ...core.tracker import Tracker
 from ...core.wording import SLURM
 from . import errands, seen

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.segment import Segment
 
-from tailbell.core import showing
 from tailbell.core.offers import Offer, Part
+from tailbell.desk import showing
 from tailbell.desk.inbox.key_guard import KeyGuard
 from tailbell.desk.inbox.request_form import RequestForm
 from tests.rigs.answering import AnsweringInbox, Asking

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tailbell.core import showing, wire
+from tailbell.core import wire
 from tailbell.core.notices import Snapshot
 from tailbell.core.offers import ALLOW, ALWAYS, DENY, DIFF, INBOX, Offer
 from tailbell.core.records import from_json, to_json
+from tailbell.desk import showing
 from tailbell.host.agents.claude_dialog import ClaudeDialog
 from tailbell.host.agents.opencode_dialog import OpenCodeDialog
 

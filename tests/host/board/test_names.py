@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from tailbell import channels
-from tailbell.core import names
 from tailbell.core.notices import Activity, Notice
+from tailbell.core.session import names
 from tailbell.core.settings import Settings
 from tailbell.host.jobs import command_names
 from tests.rigs import programs

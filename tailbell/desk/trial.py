@@ -2,16 +2,16 @@
 
 from contextlib import closing
 
-from ...common.polling import within
-from ...core import delivery
-from ...core.errors import UndeliveredError
-from ...core.notices import Notice
-from ...core.settings import Settings
-from ...core.wording import Wording
-from ..screen.chooser import Screen
-from ..transport import LOCAL, SHARED
-from .control import client
-from .control.messages import Fate, GetFate
+from ..common.polling import within
+from ..core import delivery
+from ..core.errors import UndeliveredError
+from ..core.notices import Notice
+from ..core.settings import Settings
+from ..core.wording import Wording
+from .listener.control import client
+from .listener.control.messages import Fate, GetFate
+from .screen.chooser import Screen
+from .transport import LOCAL, SHARED
 
 _DEADLINE_SECONDS = 20.0  # time for two backends to hang before the third delivers
 _RETRY_SECONDS = 4.0  # time for the router to try once more

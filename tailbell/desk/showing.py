@@ -2,8 +2,8 @@
 
 import unicodedata
 
-from . import offers
-from .offers import Offer
+from ..core import offers
+from ..core.offers import Offer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

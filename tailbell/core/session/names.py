@@ -1,7 +1,7 @@
 """What a session is called on the person's own screen. None of it is for a third party."""
 
-from .events import Origin
-from .wording import MAX_NAME, plain, tag
+from ..events import Origin
+from ..wording import MAX_NAME, plain, tag
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
