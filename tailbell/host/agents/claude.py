@@ -155,7 +155,8 @@ class ClaudeCode(Agent):
     question_tools = QUESTION_TOOLS
 
     def translate(self, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
-        if home.ENVIRON.get("CLAUDE_CODE_SESSION_ID") != text(payload, "session_id"):
+        session = text(payload, "session_id")
+        if not session or home.ENVIRON.get("CLAUDE_CODE_SESSION_ID") != session:
             from . import guests
 
             guest = guests.guest_that_sent(payload)

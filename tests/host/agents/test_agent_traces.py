@@ -104,6 +104,12 @@ def test_devin_never_rings_as_claude_code(payload, environ, monkeypatch):
     assert translated([("claude", 0, payload | {"hook_event_name": "Stop"})]) == []
 
 
+def test_an_empty_variable_proves_nothing(monkeypatch):
+    monkeypatch.setattr(home, "ENVIRON", {"CLAUDE_CODE_SESSION_ID": ""})
+    payload = {"hook_event_name": "stop", "conversation_id": "k7", "cursor_version": "2.4"}
+    assert [event.agent for event in translated([("claude", 0, payload)])] == ["cursor"]
+
+
 def test_claude_code_stays_itself_whatever_fields_it_gains_and_whoever_started_it(monkeypatch):
     monkeypatch.setattr(home, "ENVIRON", {"CLAUDE_CODE_SESSION_ID": "k7", "DEVIN_PROJECT_DIR": "/proj"})
     payload = {"hook_event_name": "Stop", "session_id": "k7", "cwd": "/proj", "timestamp": 1, "turn_id": "t1"}
