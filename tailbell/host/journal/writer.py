@@ -22,10 +22,7 @@ def append(event: Event) -> None:
     folder = native.stat(home.JOURNAL)
     if event.type in (events.STARTED, events.ENDED):
         event.journal_time = folder.st_mtime
-    path = f"{SEGMENTS}/{names.segment(event, event.time, folder.st_dev)}"
-    if not event.uptime:  # then names alone order the events, and the clock may have been put back
-        following = f"{SEGMENTS}/{names.segment(event, event.time + SLICE_SECONDS, folder.st_dev)}"
-        path = following if _was_written_since(following, folder.st_mtime - SLICE_SECONDS) else path
+    path = f"{SEGMENTS}/{names.segment(event, folder.st_dev, lambda: home.names_in(SEGMENTS))}"
     fields = {name: value for name, value in vars(event).items() if value != getattr(Event, name, None)}
     is_new = not bare_os.exists(path)
     if not is_new and native.stat(path).st_size > MAX_SEGMENT_BYTES:

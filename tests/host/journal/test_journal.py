@@ -183,7 +183,7 @@ def test_stale_handles_only_delay_an_event(monkeypatch, clock, call, seconds):
     assert found + watch(following, clock, 2 * seconds + 2) == ["during"]
 
 
-@pytest.mark.parametrize("put_back", [2, 600, 3600])
+@pytest.mark.parametrize("put_back", [2, 600, 3600, 9 * 3600])
 def test_a_clock_that_is_put_back_past_the_full_hour_leaves_events_in_order(put_back):
     full_hour = time.time() // 3600 * 3600
     offsets = [-3600, 1, 1 - put_back, 5, 3700]
