@@ -47,7 +47,7 @@ def test_over_ssh_with_python_36_on_the_host(laptop, host, cluster):
     laptop.provide(programs.debian("tmux"))
     laptop.configure(min_seconds=1)
     sshd.log_in(laptop)
-    assert "cluster: Claude Code: registered" in laptop.run("install", "cluster").stdout
+    assert "cluster: Claude Code: registered" in laptop.run("install", "cluster", "--no-trial").stdout
     laptop.start(laptop.tailbell, "listen")
     until(lambda: host.running("stdin.buffer"))
 
@@ -103,5 +103,5 @@ def test_a_large_payload_that_a_gated_hook_leaves_unread_troubles_nobody(install
     output = claude.run("-p", "RUN:big", *arguments, "--include-hook-events").stdout
     responses = [line for line in map(json.loads, output.splitlines()) if line.get("subtype") == "hook_response"]
     assert (claude.project / "big.txt").stat().st_size > 500_000
-    assert len(responses) >= 5
+    assert len(responses) >= 4  # the prompt, the tool, its batch and the stop
     assert {(each["outcome"], each["output"]) for each in responses} == {("success", "")}
