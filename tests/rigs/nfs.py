@@ -64,6 +64,8 @@ def run_tests(folder, *arguments):
     with (root / "etc/passwd").open("a") as users:
         users.write("_rpc:x:999:1::/:/bin/false\n")
     (root / "root").mkdir()
+    (root / "etc/machine-id").write_text("1" * 32 + "\n")
+    (root / "lib/terminfo").symlink_to("/usr/lib/terminfo")
     needed = (programs.ROOT, programs.TOOLS.resolve(), sys.prefix, sys.base_prefix, "/etc/fonts", "/etc/alternatives")
     script = _PYTEST.format(root=programs.ROOT, python=sys.executable, arguments=shlex.join(arguments))
     return _boot(root, script, {path: path for path in needed}, ("-cpu", "max", "-smp", "2", "-m", "4096"))

@@ -323,9 +323,16 @@ def answering():
         asking.answer(offer)
         report("seconds to a decision", [asking.answer(asking.ask(f"call{n}"), pause=0.5 + n / 90) for n in range(20)])
         report("left in the mailbox", asking.leftovers())
-    with Home(f"small/asking{VERSION}") as home:
-        asking = Answerer(home)
-        report("the same with coarse timestamps", [asking.answer(asking.ask(f"call{n}")) for n in range(6)])
+
+
+def answering_coarsely():
+    """With timestamps in whole seconds, on homes whose mailbox is made just as the follower misses it."""
+    took = []
+    for number in range(6):
+        with Home(f"small/asking{VERSION}-{number}") as home:
+            asking = Answerer(home)
+            took += [asking.answer(asking.ask(call)) for call in ("first", "second")]
+    report("the same with coarse timestamps", took)
 
 
 class Answerer:
@@ -400,4 +407,4 @@ def error_of(file):
 
 
 for part in sys.argv[2:]:
-    {each.__name__: each for each in (damage, idling, delays, namesakes, answering, bursts)}[part]()
+    {each.__name__: each for each in (damage, idling, delays, namesakes, answering, answering_coarsely, bursts)}[part]()

@@ -14,7 +14,8 @@ __all__ = ["scene", "test_by_the_buttons_of_a_banner", "test_by_the_keys_of_the_
 
 
 @pytest.fixture(params=["3", "4.2"])
-def host(request, new_machine):
+def host(request, scratch, new_machine):
+    (scratch / "host").mkdir()
     machine = new_machine("host", home_name=f"/client1/{request.param}/{uuid.uuid4().hex[:6]}")
     machine.use_python(programs.python36())
     return machine

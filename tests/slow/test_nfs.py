@@ -9,7 +9,9 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def findings(tmp_path_factory):
-    return nfs.run_guest(tmp_path_factory.mktemp("nfs"), "damage", "idling", "namesakes", "answering", "bursts")
+    return nfs.run_guest(
+        tmp_path_factory.mktemp("nfs"), "damage", "idling", "namesakes", "answering", "answering_coarsely", "bursts"
+    )
 
 
 @pytest.fixture(params=["3", "4.2"])
@@ -52,7 +54,7 @@ def test_clients_that_write_at_once_lose_nothing_even_with_one_host_name(found):
 
 def test_an_answer_reaches_a_hook_on_another_client_which_waits_cheaply(found):
     assert len(found["seconds to a decision"]) == 20
-    assert len(found["the same with coarse timestamps"]) == 6
+    assert len(found["the same with coarse timestamps"]) == 12
     assert found["left in the mailbox"] == []
     assert 0 < found["requests while a prompt waits"]["hook"] <= 15
 

@@ -75,7 +75,9 @@ class Listing:
                 # A cached listing lacks a file that was made within the same tick of the server's clock.
                 bare_os.revalidate(home.MAILBOX, drop_cache=True)
             except FileNotFoundError:
-                bare_os.revalidate(home.ROOT)  # or NFS would remember for a minute that there is no mailbox
+                # NFS may go on denying a name that it has once missed. Only an attempt to make it asks the server.
+                if bare_os.exists(home.JOURNAL):  # or tailbell was removed
+                    home.make_folder(home.MAILBOX)
         return _letters()
 
 
