@@ -21,7 +21,10 @@ class TerminalNotifier(ClickedThroughPipe, Replacing):
     _doubt = ""
 
     def probe(self) -> None:
-        """Also keeps version 3 from asking for permission in a send, whose deadline would count as a refusal."""
+        """Checks that it may notify.
+
+        Also keeps version 3 from asking for permission in a send, whose deadline would count as a refusal.
+        """
         version = re.search(r" (\d+)\.\d", _call("-version").run())
         if not version or int(version[1]) < 3:
             self._doubt = "terminal-notifier 2 reports success even when macOS drops the banner"

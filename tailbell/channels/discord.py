@@ -22,7 +22,7 @@ class Discord(Webhook):
     service = "Discord"
 
     def check(self) -> "str | None":
-        """Also refuses a webhook that was found deleted, since Discord bans those who go on using one."""
+        """Refuses a bad address, and a webhook that was found deleted: Discord bans those who go on using one."""
         with contextlib.suppress(OSError):
             if abs(time.time() - os.stat(self._gone_marker()).st_mtime) < _GONE_SECONDS:
                 return self._gone()

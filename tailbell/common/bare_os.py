@@ -182,7 +182,7 @@ def _start_thread(work: "Callable[[], None]") -> bool:
 
 
 def cancel_alarm() -> None:
-    """From any thread."""
+    """Cancels the alarm. Any thread may call it."""
     _alarms.clear()
     if sys.platform != "win32":
         import _signal

@@ -29,7 +29,7 @@ def note(part: str, error: BaseException) -> None:
 
 
 def describe(error: BaseException) -> str:
-    """Never an unexpected error's own message, which may quote a payload or a secret."""
+    """Puts an error into words. Never an unexpected one's own, which may quote a payload or a secret."""
     if isinstance(error, TailbellError):
         return str(error)[:500]
     if isinstance(error, OSError) and error.errno:

@@ -14,7 +14,7 @@ def pretty(path: str) -> str:
 
 
 def read_text(path: str) -> "str | None":
-    """None if there is no such file. Whatever the bytes are, `write_text` gives them back."""
+    """A file's text, or None if there is no such file. Whatever the bytes are, `write_text` gives them back."""
     try:
         with open(path, "rb") as file:
             return file.read().decode("utf-8", "surrogateescape")
@@ -23,7 +23,7 @@ def read_text(path: str) -> "str | None":
 
 
 def write_text(path: str, text: str, new_mode: int = 0o600) -> None:
-    """Atomic. A symlink stays one, and its target keeps its mode and owner."""
+    """Replaces a file in one step. A symlink stays one, and its target keeps its mode and owner."""
     target = os.path.realpath(path)
     folder = os.path.dirname(target)
     old = os.stat(target) if os.path.exists(target) else None

@@ -19,7 +19,7 @@ def number(text: "str | None") -> int:
 
 
 def is_mine(path: str) -> bool:
-    """On a shared node, a pid, terminal or socket that was the user's may now be someone else's."""
+    """Whether the user owns it. On a shared node a pid, terminal or socket may since be someone else's."""
     if sys.platform != "win32":
         with suppress(OSError, ValueError):
             return os.stat(path).st_uid == os.getuid()
@@ -35,7 +35,7 @@ def environment(pid: int) -> "dict[str, str]":
 
 
 def arguments(pid: int) -> "list[str]":
-    """By `ps`, which does not tell where an argument with a space in it ends."""
+    """A process's arguments. `ps` does not tell where one with a space in it ends."""
     return _ps(pid, "args").split()
 
 

@@ -57,7 +57,7 @@ class Candidate:
     """A notice that stands, and whose fate at one outlet is still open. Times are by its holder's clock."""
 
     def __init__(self, notice: Notice, came_at: float, age: float = 0.0) -> None:
-        """`age` is how long it had stood before it came, as after a gap."""
+        """Makes a candidate that had stood for `age` before it came, as after a gap."""
         self.notice = notice
         self.came_at = came_at
         self.stood_from = came_at - age

@@ -86,7 +86,7 @@ class Offer(Record):
         return self.but(parts=[], questions=[], changes=[], is_too_large=True)
 
     def answer(self, choice: "Choice", source: "Source", picks: "Sequence[Sequence[int]]" = ()) -> "Answer":
-        """`picks` has the indexes of the chosen options, for each question."""
+        """Makes an answer to this offer. `picks` has the indexes of the chosen options, for each question."""
         text = ";".join(",".join(map(str, sorted(indexes))) for indexes in picks)
         return Answer(offer=self.id, digest=self.digest(), choice=choice, picks=text, source=source)
 
@@ -120,7 +120,7 @@ class Answer(Record):
     source: "Source" = ""
 
     def picked(self) -> "list[list[int]]":
-        """Empty if `picks` is malformed."""
+        """The indexes that it picks for each question, or nothing if `picks` is malformed."""
         try:
             return [[int(index) for index in indexes.split(",")] for indexes in self.picks.split(";")]
         except ValueError:

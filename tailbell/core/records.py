@@ -21,7 +21,7 @@ class _ScannerOptions:
     parse_int = int
 
     def __getattr__(self, name: str) -> None:
-        """No hook of any kind, whichever a version of Python asks for."""
+        """Gives None for every hook that a version of Python may ask for."""
 
 
 _scan: "Callable[[str, int], tuple[object, int]]" = _json.make_scanner(_ScannerOptions())  # type: ignore[arg-type]

@@ -168,13 +168,13 @@ class Wording:
         return self._say("allow"), self._say("deny")
 
     def outage(self, notice: Notice) -> Banner:
-        """For a notice whose `text` is the command that mends the link."""
+        """Words a lost link. The notice's `text` is the command that mends it."""
         banner = Banner(notice, plain(self._say("no link", notice.host)), plain(self._say("mend link", notice.text)))
         banner.stays = True
         return banner
 
     def directions(self, notice: Notice) -> Banner:
-        """For a notice whose `text` says how to get to a session."""
+        """Words a notice whose `text` says how to get to a session."""
         return Banner(notice, plain(self._say("way to", notice.name), _MAX_TITLE), plain(notice.text))
 
     def stale(self, banner: Banner) -> Banner:
@@ -219,7 +219,7 @@ def _about(notice: Notice, outcome: str) -> str:
 
 
 def _fill(template: str, fields: "dict[str, str]") -> str:
-    """In one pass, and without `format`, so that neither a template nor a value can do more than stand there."""
+    """Fills in a template, in one pass and without `format`, so that no text can do more than stand there."""
     first, *parts = template.split("{")
     for part in parts:
         name, closed, rest = part.partition("}")

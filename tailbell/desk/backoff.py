@@ -4,7 +4,7 @@ LONGEST_SECONDS = 60.0  # what has lasted longer than this counts as having work
 
 
 class Backoff:
-    """They double from `first`, and start there again after a success."""
+    """Gives pauses that double from `first`, and start there again after a success."""
 
     def __init__(self, first: float = 0.5) -> None:
         self._first, self._pause = first, first / 2

@@ -20,7 +20,7 @@ _WHOLE_SECONDS = 4  # then the agent would give up, and say so
 
 
 def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
-    """`parent_pid` is the process that ran the registered command."""
+    """Records one payload and exits. `parent_pid` is the process that ran the registered command."""
     started, deadline = time.time(), time.monotonic() + _WHOLE_SECONDS
     try:
         bare_os.exit_in(_WHOLE_SECONDS)

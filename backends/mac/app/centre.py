@@ -37,7 +37,10 @@ class TailbellDelegate(macos.NotificationCenterDelegate):
 
 
 class Centre(macos.CocoaNotificationCenter):
-    """`permission`, `ask`, `show`, `is_up`, `withdraw` and `test` are the requests."""
+    """Notification Center, as the listener may ask it.
+
+    `permission`, `ask`, `show`, `is_up`, `withdraw` and `test` are the requests.
+    """
 
     def __init__(self, on_click: Callable[[Click], None]) -> None:
         super().__init__("Tailbell")

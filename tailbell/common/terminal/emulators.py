@@ -76,7 +76,7 @@ def is_opaque(place: "Place") -> bool:
 
 
 def write(path: str, text: str) -> None:
-    """In one piece where the terminal has room, so that it does not land in the middle of a redraw."""
+    """Writes to a terminal, in one piece where it has room, so that it does not land inside a redraw."""
     if not processes.is_mine(path):
         raise UndeliveredError("the session's terminal is gone")
     data, deadline = text.encode("utf-8", "replace"), time.monotonic() + _WRITE_SECONDS

@@ -15,7 +15,7 @@ _EDITOR_PATHS = ("VSCODE_GIT_ASKPASS_NODE", "VSCODE_NLS_CONFIG", "VSCODE_IPC_HOO
 
 
 def of_process(environ: "dict[str, str]", pid: int, in_panel: bool = False) -> "Place":
-    """Some of its variables, and two findings: "editor", and "leader", the pid of its terminal's first process.
+    """The place of a process, from its variables and its terminal.
 
     `in_panel` says that it is known to run in an editor's chat panel.
     """

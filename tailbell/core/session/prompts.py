@@ -45,7 +45,10 @@ def _from_before_the_rest(prompt: Event, event: Event) -> bool:
 
 
 def _all_if_the_person_typed(prompt: Event, event: Event) -> bool:
-    """Whoever can type a prompt has no dialog in the way. Work that is noticed late may have opened one already."""
+    """Closes every prompt at the person's next one.
+
+    Whoever can type a prompt has no dialog in the way. Work that is noticed late may have opened one already.
+    """
     return not (event.follow_up or (event.guess and event.time - prompt.time < _TOGETHER_SECONDS))
 
 

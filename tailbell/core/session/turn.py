@@ -67,7 +67,7 @@ class Turn:
             self.since = time
 
     def is_begun_by(self, start: Event) -> bool:
-        """Not by a subagent's start, nor by one more report or sign of this turn's."""
+        """Whether the event starts a turn. A subagent's does not, nor one more report or sign of this turn's."""
         may_be_known = start.guess or (start.turn and start.turn == self._name)
         return not (start.subagent or (may_be_known and self.state == notices.WORKING))
 
@@ -90,7 +90,7 @@ class Turn:
             self.prompt = self._prompt_before or self.prompt
 
     def began_at(self) -> "float | None":
-        """From when the work is timed, if its start was seen. Beside a shell or monitor, a follow-up is timed alone."""
+        """The time from which the work counts, if its start was seen. Beside a shell, a follow-up counts alone."""
         if self.prompt is None:
             return None
         return self._work_began if self.last_stop.shells or self.last_stop.monitors else self.prompt.time

@@ -1,3 +1,5 @@
+"""Runs `phone` with a QR code here, or on a host. Its help is the host side's."""
+
 import argparse
 import sys
 from contextlib import suppress

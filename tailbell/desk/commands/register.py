@@ -1,3 +1,5 @@
+"""Runs `register` with a QR code here, or on a host. Its help is the host side's."""
+
 import argparse
 
 from ...host.commands import register

@@ -105,7 +105,7 @@ def _titled(editor: Editor, front: Front, system: WindowSystem, label: str) -> b
 
 
 def _window_for(folder: str, link: str) -> Window | None:
-    """Nothing of a host's goes in but the path, percent-encoded."""
+    """The window that would hold a folder. Nothing of a host's goes in but the path, percent-encoded."""
     if link == LOCAL and re.match(r"[A-Za-z]:/", folder):
         folder = "/" + folder
     if not (folder.startswith("/") and folder.isprintable() and len(folder) <= _MAX_FOLDER):
@@ -128,7 +128,7 @@ def _holding(folder: str, link: str, windows: list[Window]) -> Window | None:
 
 
 def _open_windows(editor: Editor) -> list[Window]:
-    """From a file that the editor writes whenever a window loses the focus. An empty window has no URI."""
+    """The editor's windows, from a file that it writes whenever one loses the focus. An empty one has no URI."""
     file = Path(
         platformdirs.user_config_dir(editor.data_folder, False, roaming=True), "User/globalStorage/storage.json"
     )

@@ -44,7 +44,10 @@ def go_to(session: Origin, link: str, system: WindowSystem) -> bool:
 
 
 def is_in_front(notice: Notice, link: str, system: WindowSystem, front: Front | None = None) -> bool:
-    """`front` spares a caller with many sessions asking for it each time."""
+    """Whether the person has the session's window before them.
+
+    `front` spares a caller with many sessions asking for it each time.
+    """
     if _is_here(notice, link):
         place, in_view = _outermost(notice.place)
         editor = EDITORS.get(place.get("editor", ""))

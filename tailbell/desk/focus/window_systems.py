@@ -107,7 +107,7 @@ class X11(Linux):
 
 
 class Wayland(Linux):
-    """No program may see or raise another's window. GNOME does tell the idle time."""
+    """A desktop on which no program may see or raise another's window. GNOME does tell the idle time."""
 
     def idle_seconds(self) -> float:
         name = "org.gnome.Mutter.IdleMonitor"

@@ -40,7 +40,7 @@ class Answering:
         self._answered: set[str] = set()
 
     def follow_cursor(self) -> None:
-        """To be called whenever the cursor has moved or its session has changed."""
+        """Shows the request under the cursor. Called whenever that has moved, or its session has changed."""
         row = self._inbox.sessions.current
         open_ids = self._open_offers(row) if row else []
         if self._wanted not in open_ids:

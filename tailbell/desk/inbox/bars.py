@@ -40,7 +40,7 @@ def links(state: State) -> Text:
 
 
 def keys(offered: Sequence[tuple[str, str, str]]) -> Text:
-    """Each is a key, what it does, and the action that a click on it runs."""
+    """The bar of keys. Each is a key, what it does, and the action that a click on it runs."""
     line = Text()
     for key, meaning, action in offered:
         click = Style(meta={"@click": f"app.{action}"})

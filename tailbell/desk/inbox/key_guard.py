@@ -19,7 +19,7 @@ class KeyGuard:
         self._pending: object = None
 
     def note_change(self, now: float) -> None:
-        """To be called when what a key would answer has changed on the screen."""
+        """Starts the half second anew, since what a key would answer has changed on the screen."""
         self._stirred_at, self._pending = max(now, self._stirred_at), None
 
     def note_input(self, now: float, is_for_the_inbox: bool) -> None:

@@ -26,7 +26,7 @@ _AGENT_FROM_WIDTH = 100
 
 
 class SessionList(ScrollView, can_focus=True):
-    """It draws only the lines that show, so that its cost does not grow with the number of sessions."""
+    """The list of sessions. It draws only the lines that show, so its cost does not grow with their number."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1)"),
@@ -140,7 +140,7 @@ class SessionList(ScrollView, can_focus=True):
 
 @dataclass(frozen=True)
 class _Widths:
-    """Of the columns that share what the state and the age leave. One of no width is left out."""
+    """The widths of the columns that share what the state and the age leave. One of no width is left out."""
 
     state: int
     name: int
@@ -185,7 +185,7 @@ def _waits(row: SessionRow) -> bool:
 
 
 def _state(row: SessionRow) -> str:
-    """With a question mark while its link is down."""
+    """A row's state, with a question mark while its link is down."""
     return phrases.state(row.activity)[:_STATE_WIDTH] + "?" * row.is_stale
 
 
@@ -201,7 +201,7 @@ def _agent(row: SessionRow) -> str:
 
 
 def _age(row: SessionRow) -> str:
-    """In whole minutes at best, so that an idle inbox seldom has to be redrawn."""
+    """A row's age, in whole minutes at best, so that an idle inbox seldom has to be redrawn."""
     seconds = time.time() - row.activity.since
     for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
         if seconds >= length:

@@ -104,7 +104,7 @@ class Answering:
         threading.Thread(target=judge, daemon=True).start()
 
     def _held(self, offer_id: str) -> _Held | None:
-        """Only a link with a follower has offers, so none comes by ntfy or a plug-in."""
+        """Finds an offer. Only a link with a follower has any, so none comes by ntfy or a plug-in."""
         for feed in list(self._links.feeds.values()):
             if feed.request and (offer := feed.snapshot.offers.get(offer_id)):
                 return _Held(offer, feed)

@@ -47,7 +47,10 @@ def examine(settings: Settings, test: Notice | None) -> Iterator[Finding]:
 
 
 class AppriseService(Outlet):
-    """It cannot take a message back. Its errors quote neither the URL nor anything that the library says."""
+    """One service that apprise knows.
+
+    It cannot take a message back. Its errors quote neither the URL nor anything that the library says.
+    """
 
     def __init__(self, name: str, settings: Settings) -> None:
         self._name, self._settings = name, settings

@@ -20,7 +20,10 @@ class Press(NamedTuple):
 
 
 class Buttons:
-    """`press` may be called from any thread, and the rest from the screen's."""
+    """Gives banners their buttons, and judges presses.
+
+    `press` may be called from any thread, and the rest from the screen's.
+    """
 
     def __init__(
         self, find_offer: Callable[[str], Offer | None], wording: Wording, clock: Callable[[], float] = time.monotonic
@@ -44,7 +47,7 @@ class Buttons:
         return Banner(banner.notice, banner.title, plain(f"{line} · {whereabouts}"), buttons)
 
     def note_change(self, notice_id: str, banner: Banner | None) -> None:
-        """To be called once a banner is drawn or redrawn, and with None once it is withdrawn."""
+        """Notes that a banner was drawn or redrawn, or with None that it was withdrawn."""
         offer = self._find_offer(banner.notice.offer) if banner and banner.buttons else None
         if offer or notice_id in self._drawn:
             self._moved_at = self._clock()  # another banner's button may have slid under the pointer

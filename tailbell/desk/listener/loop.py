@@ -74,7 +74,7 @@ class Listener:
         transports: Mapping[str, Transport],
         on_ready: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """Until `desk.stopping` is set. `on_ready` gets a link's name once the screen has caught up with it."""
+        """Listens until `desk.stopping` is set. `on_ready` gets a link's name once the screen has caught up."""
         self._on_ready = on_ready
         policy, buttons = Policy(SCREEN, self._settings), self.answering.buttons
         route = Route(SCREEN, policy, self._wording, self._person_now, self._while_looking, buttons=buttons)
@@ -296,7 +296,7 @@ class Listener:
         return Person(quiet=mute.reason(self._settings) or "", present=self._attention.is_present())
 
     def _person_now(self) -> Person:
-        """For the outlets' threads. A mute counts from its very first moment."""
+        """How the person is placed, for the outlets' threads. A mute counts from its very first moment."""
         return self._person.but(quiet=mute.reason(self._settings) or "")
 
     def _desk_state(self) -> DeskState:

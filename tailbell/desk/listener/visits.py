@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 class Visits:
-    """For the listener's thread. Whatever has to wait does so in a thread of its own."""
+    """Carries out clicks, `go` and marks as seen. Whatever has to wait does so in a thread of its own."""
 
     def __init__(self, attention: Attention, show_directions: Callable[[dict[str, Notice]], None]) -> None:
         """`show_directions` replaces the banners that say how to get to a session. It is called from any thread."""

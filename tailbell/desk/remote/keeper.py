@@ -35,7 +35,10 @@ class Keeper:
         self._shared_home = ""  # as shown in this run; where it once led is no reason not to attach
 
     def try_to_link(self) -> None:
-        """Called while there is no link, when a try is due or the signs change. It may take as long as it likes."""
+        """Tries once to link the host.
+
+        Called while there is no link, when a try is due or the signs change. It may take as long as it likes.
+        """
         raise NotImplementedError
 
     def times_to_try(self) -> list[float]:
@@ -47,7 +50,7 @@ class Keeper:
         return None
 
     def forget_failures(self) -> None:
-        """`install` or `connect` has just mended something."""
+        """Lets every way be tried anew, since `install` or `connect` has just mended something."""
         raise NotImplementedError
 
     def start(self) -> None:

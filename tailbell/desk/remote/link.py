@@ -42,7 +42,7 @@ class Stream(Protocol):
         """Waits for some. There are none at the end."""
 
     def write(self, data: bytes) -> None:
-        """Never raises: if the far end is gone, `read` says so."""
+        """Sends bytes, and never raises: if the far end is gone, `read` says so."""
 
     def end(self) -> None:
         """Makes `read` return, from any thread."""

@@ -12,7 +12,9 @@ REPLY_SECONDS = 10.0
 
 
 class Requests:
-    """Each request gets exactly one reply, and in time: the follower's own, or one that says why there is none.
+    """The requests that are under way on one link.
+
+    Each request gets exactly one reply, and in time: the follower's own, or one that says why there is none.
 
     Any thread may call any method, and none waits.
     """

@@ -50,7 +50,10 @@ def _tool_prompt(payload: "Payload") -> Event:
 
 
 def _before_tool(payload: "Payload") -> "Event | None":
-    """Some chat panels fire no hook for a prompt. There, an instant tool that does not finish gives it away."""
+    """The prompt that a tool's start stands for, if any.
+
+    Some chat panels fire no hook for a prompt. There, an instant tool that does not finish gives it away.
+    """
     tool = text(payload, "tool_name")
     if tool in QUESTION_TOOLS:
         return _tool_prompt(payload)
@@ -193,7 +196,7 @@ class ClaudeCode(Agent):
         return event
 
     def status(self, event: Event) -> "Status | None":
-        """None behind a menu that the person has open, which hides whether it is at rest."""
+        """Its state, or None behind a menu that the person has open, which hides whether it is at rest."""
         file = _own_status(event)
         return None if file.get("waitingFor") == "dialog open" else _as_status(file)
 
@@ -219,7 +222,7 @@ class ClaudeCode(Agent):
         return None if _leads_resting_panes(stop) else self.status(stop)
 
     def is_headless(self, event: Event) -> bool:
-        """`claude -p` or the SDK. Not `claude --bg`, which calls itself unattended though a person can attach."""
+        """Whether it is `claude -p` or the SDK. `claude --bg` calls itself unattended, but a person can attach."""
         attended = home.ENVIRON.get("CLAUDE_CODE_SESSION_ATTENDED")
         if not attended:
             return under_headless_claude()

@@ -90,7 +90,7 @@ def _changes(suggestions: object) -> "list[Part]":
 
 
 def _describe(suggestion: "Payload") -> "list[Part]":
-    """Raises for a type, a field or a value that is not known."""
+    """One suggestion's changes in words. Raises for a type, a field or a value that is not known."""
     action, fields = _SUGGESTIONS[suggestion["type"]]
     if set(suggestion) != {"type", "destination", *fields}:
         raise ValueError

@@ -36,7 +36,7 @@ _REVIEWER_SECONDS = 4.0
 
 
 def _session_start(payload: "Payload") -> "Event | None":
-    """It comes with the first turn, and is the only hook that does if that is a goal's."""
+    """Reads SessionStart. It comes with the first turn, and is the only hook that does if that is a goal's."""
     return None if payload.get("source") == "compact" else Event(type=events.STARTED, guess=True)
 
 

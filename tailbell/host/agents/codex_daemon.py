@@ -37,7 +37,7 @@ class Thread:
         self._status: "Status | None" = None
 
     def status(self) -> "Status | None":
-        """None if the daemon does not answer, or not as expected."""
+        """A thread's state, or None if the daemon does not answer, or not as expected."""
         if self._connection and not self._connection.has_news():
             return self._status
         # Always on a new connection: the daemon makes one that stays a party to every subagent's conversation.

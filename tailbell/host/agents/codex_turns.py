@@ -48,7 +48,10 @@ class TurnTable:
         self._known: "dict[str, Status | None]" = {}
 
     def status(self, thread: str) -> "Status | None":
-        """None if the table is not understood, or does not have the thread. Files that lie still are not opened."""
+        """A thread's state, from the table of turns.
+
+        None if the table is not understood, or does not have the thread. Files that lie still are not opened.
+        """
         marks = [_mark(self._path + suffix) for suffix in ("", "-wal")]
         if marks != self._marks:
             self._marks, self._changed_at = marks, time.monotonic()

@@ -17,13 +17,16 @@ MAX_OPTIONS = 9  # one key each
 
 
 class Dialog:
-    """Each agent that takes answers has a subclass, which is made from the prompt's payload."""
+    """A prompt that a waiting hook can answer.
+
+    Each agent that takes answers has a subclass, which is made from the prompt's payload.
+    """
 
     def __init__(self, payload: "Payload") -> None:
         self._payload = payload
 
     def offer(self) -> "Offer | None":
-        """Its tool, parts, questions and changes. None if it has a shape that cannot be shown or answered."""
+        """All that it asks, or None if it has a shape that cannot be shown or answered."""
         raise NotImplementedError
 
     def decision(self, answer: Answer, labels: "list[list[str]]") -> "Payload":
@@ -56,7 +59,10 @@ def parts_of_edit(fields: "Payload", old_name: str, new_name: str) -> "list[Part
 
 
 def questions_of(fields: "Payload", several: str) -> "list[Question]":
-    """Empty unless every question can be answered by picking. `several` names the flag for multiple choice."""
+    """The questions in a tool's input.
+
+    Empty unless every question can be answered by picking. `several` names the flag for multiple choice.
+    """
     questions = [
         Question(
             text=text(each, "question"),

@@ -103,7 +103,7 @@ def _has_just_reported_an_error(timestamp: str) -> bool:
 
 
 def _millis_of_day(timestamp: str) -> int:
-    """Of a time such as 2027-01-02T14:20:13.942Z, whatever stands between its numbers. 0 if it is none."""
+    """The milliseconds since midnight of a time such as 2027-01-02T14:20:13.942Z, however spelt. 0 if it is none."""
     try:
         hours, minutes, seconds = (int(timestamp[at : at + 2]) for at in (11, 14, 17))
         return ((hours * 60 + minutes) * 60 + seconds) * 1000 + int(timestamp[20:23])

@@ -22,7 +22,10 @@ _TOO_LATE = "the prompt was answered or closed before"
 
 
 class Forwarder:
-    """It leaves the mailbox alone while no prompt is open and nothing lies there."""
+    """Carries offers and answers between the mailbox and the link.
+
+    It leaves the mailbox alone while no prompt is open and nothing lies there.
+    """
 
     def __init__(self) -> None:
         self._listing = mailbox.Listing()

@@ -49,7 +49,7 @@ class OpenPrompt:
         return session is not None and len(session.activity.prompts) > 1
 
     def notice(self) -> "Notice | None":
-        """None until the prompt may ring: another hook may yet answer it."""
+        """Its notice, or None until it may ring: another hook may yet answer it."""
         session = self._journal.tracker.session_of(self.event)
         if not (session and self.is_recorded):
             return None

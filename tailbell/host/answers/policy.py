@@ -10,7 +10,10 @@ _SHORTEST_TOPIC, _FEWEST_DISTINCT, _LONGEST_TOPIC = 20, 8, 64 - len(REPLY_SUFFIX
 
 
 def covers(prompt: Event, settings: Settings) -> bool:
-    """Not a subagent's, whose dialog the hook would hold back, nor where it would otherwise be denied unasked."""
+    """Whether the phone may answer the prompt.
+
+    Not a subagent's, whose dialog the hook would hold back, nor where it would otherwise be denied unasked.
+    """
     is_permission = prompt.type == events.BLOCKED and prompt.kind == events.PERMISSION and not prompt.guess
     can_wait = agents.of(prompt).takes_phone_answers and not (prompt.subagent or prompt.unattended)
     return settings.approve and is_permission and can_wait and prompt.tool in settings.approve_tools

@@ -68,7 +68,7 @@ def _as_table(board: Board) -> "list[str]":
 
 
 def _as_line(board: Board) -> "list[str]":
-    """Only counts: a status bar would read a name as its own markup."""
+    """One line of counts, with no names: a status bar would read a name as its own markup."""
     parts = [f"{count} {word}" for count, word in _counts(board)]
     return [", ".join(filter(None, [*parts, mute.reason(home.settings())]))]
 

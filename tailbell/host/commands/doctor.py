@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def examine(test: bool, known_as: str = "") -> "tuple[list[findings.Finding], Notice | None]":
-    """With `test`, also the notice that a listener should now show."""
+    """Runs the checks. With `test`, it also returns the notice that a listener should now show."""
     settings, install = home.settings(), f"tailbell install {known_as}".strip()
     found = list(checkup.check(settings, install))
     if not test:

@@ -52,7 +52,7 @@ def run_raw(argv: "list[str]") -> int:
 
 
 def _aloud(argv: "list[str]") -> "list[str]":
-    """Without --quiet, which would hide the job's id. The script's own arguments stay as they are."""
+    """The arguments without --quiet, which would hide the job's id. The script's own stay as they are."""
     kept, rest = [], list(argv)
     while rest and rest[0].startswith("-") and rest[0] not in ("-", "--"):
         option = rest.pop(0)

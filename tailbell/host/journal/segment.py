@@ -29,7 +29,7 @@ class Segment:
         self._repeats: "set[int]" = set()
 
     def read(self, path: str) -> "Iterator[list[bytes]]":
-        """`stat` can be a minute stale on NFS, but opening asks the server. So this reads, and trusts no size."""
+        """Yields the new lines. It trusts no size: `stat` can be a minute stale on NFS, but opening asks the server."""
         with open(path, "rb", buffering=_BUFFER_BYTES) as file:
             if self._tail:
                 file.seek(self._offset - len(self._tail))

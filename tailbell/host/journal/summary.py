@@ -90,7 +90,7 @@ class Summary:
 
 
 def _enough_of(turn: "list[Event]", session: Session) -> "list[Event]":
-    """Of a long turn with no prompt open: its latest events, and those earlier ones that still count."""
+    """Shortens a long turn with no prompt open to its latest events, and those earlier ones that still count."""
     early, late = turn[:-_ENOUGH_OF_A_TURN], turn[-_ENOUGH_OF_A_TURN:]
     last_of_type = {(event.type, event.follow_up): event.id for event in early if event.type != events.BLOCKED}
     running = {event.subagent: event.id for event in turn if event.type in (events.DELEGATED, events.RETURNED)}

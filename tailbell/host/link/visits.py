@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Visits:
-    """For the follower's thread, which never waits for another node."""
+    """Carries out the listener's `go` and `seen`, in the follower's thread, and never waits for another node."""
 
     def __init__(self, tracker: Tracker) -> None:
         self._tracker = tracker

@@ -29,7 +29,7 @@ class Lifeline:
         self.is_cut = False
 
     def is_there(self) -> bool:
-        """False also while the home is away, when nothing can be read or written. `is_cut` tells the two apart."""
+        """Whether the file can be seen. It cannot while the home is away either, and `is_cut` tells the two apart."""
         if bare_os.exists(self._path):
             self._seen_at = time.monotonic()
             return True

@@ -31,7 +31,7 @@ def _root(folder: str) -> str:
 
 
 def _checkout(root: str) -> "tuple[str, str]":
-    """For a worktree, its repository's name and its own. Otherwise no name, and the branch."""
+    """Names a checkout: a worktree by its repository's name and its own, any other by no name and its branch."""
     _, is_elsewhere, path = _first_line(f"{root}/.git").replace("\\", "/").partition("gitdir: ")
     is_absolute = path.startswith("/") or path[1:2] == ":"
     git_folder = (path if is_absolute else f"{root}/{path}") if is_elsewhere else f"{root}/.git"

@@ -126,7 +126,7 @@ class Outbox:
         return True
 
     def is_keeper(self) -> bool:
-        """Of several that became the keeper at once, only the last stays so."""
+        """Whether this process keeps the outbox. Of several that began to at once, only the last goes on."""
         return bare_os.read(self._keeper) == b"%d" % os.getpid()
 
     def resign(self) -> None:

@@ -18,7 +18,7 @@ _MOST_NOTICES = 10_000
 
 
 def record(notice_ids: "list[str]", channel: str, outcome: "Outcome", reason: str = "") -> None:
-    """Never raises, since no push may fail for want of its receipt."""
+    """Records receipts in the journal. It never raises, since no push may fail for want of one."""
     receipts = [Receipt(notice=each, channel=channel, outcome=outcome, reason=reason) for each in notice_ids]
     try:
         for start in range(0, len(receipts), _PER_EVENT):

@@ -23,7 +23,10 @@ class Strays:
             self.look()
 
     def look(self) -> None:
-        """Also called when the person's state changes and when the link ends, since either may end a hold."""
+        """Looks for notices that wait with no courier.
+
+        Also called when the person's state changes and when the link ends, since either may end a hold.
+        """
         self._due = time.monotonic() + _LOOK_SECONDS
         if (self._keeper and self._keeper.poll() is None) or not home.names_in(home.OUTBOX):
             return

@@ -34,7 +34,10 @@ class Dispatch:
         ]
 
     def update(self, notice: Notice, job_may_end: bool) -> None:
-        """Called while the notice stands. If its batch job may end, no delay applies, and it sees its summary out."""
+        """Moves the standing notice's deliveries on.
+
+        Called while the notice stands. If its batch job may end, no delay applies, and it sees its summary out.
+        """
         for each in self._deliveries:
             each.notice, each.job_may_end = notice, job_may_end
             if not each.ident:

@@ -14,7 +14,7 @@ _LATE_HOOK_SECONDS = 0.5  # a headless agent may not wait for an error's hook be
 
 
 def is_job(event: Event, settings: Settings) -> bool:
-    """Not a shell from `srun --pty` or `salloc`, which has a terminal and outlasts its agents."""
+    """Whether the event is from a batch job with a push to send. A shell from `srun --pty` outlasts its agents."""
     if "SLURM_JOB_ID" not in settings.environ or "SLURM_PTY_PORT" in settings.environ:
         return False
     from ... import channels

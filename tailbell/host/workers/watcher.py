@@ -123,7 +123,7 @@ class _Watcher:
             self._names = names
 
     def _report_rest(self) -> None:
-        """After a turn that ended with a hook too: the tracker knows which it was."""
+        """Records the rest, also after a turn that ended with a hook: the tracker knows which it was."""
         rested_for = time.monotonic() - self._rest_due + _REST_SECONDS
         rest, settings = self._rest or Status(), home.settings()
         rested = self._first.followed_by(events.RESTED).but(seconds=round(rested_for, 3))

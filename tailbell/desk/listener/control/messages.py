@@ -53,7 +53,10 @@ class LinkRow(Record):
 
     @property
     def is_worth_showing(self) -> bool:
-        """Not this machine, nor a host that only matches the pattern while no connection to it is open."""
+        """Whether `status` lists the link.
+
+        Not this machine, nor a host that only matches the pattern while no connection to it is open.
+        """
         return self.name != "local" and (self.state != "down" or bool(self.fix) or not self.over_ssh)
 
 

@@ -39,7 +39,7 @@ class Call:
         self._answers.put({"error": reason})
 
     def await_answer(self) -> dict[str, object]:
-        """Raises queue.Empty once it is abandoned."""
+        """Waits for the listener's answer. Raises queue.Empty once the call is abandoned."""
         return self._answers.get(timeout=min(max(0.0, self.expires - time.time()) + 1, _LONGEST_WAIT_SECONDS))
 
 

@@ -72,7 +72,7 @@ else:
     _LONGEST_PATH_BYTES = 100  # macOS allows 103, Linux 107
 
     class Connection:
-        """Each message is one line."""
+        """One end of a connection, on which each message is one line."""
 
         def __init__(self, stream: socket.socket) -> None:
             self._socket = stream
@@ -81,7 +81,10 @@ else:
             self._socket.sendall(message + b"\n")
 
         def receive(self, seconds: float) -> bytes:
-            """Raises TimeoutError, or ConnectionError. The deadline also holds for what is sent afterwards."""
+            """Reads one message.
+
+            Raises TimeoutError, or ConnectionError. The deadline also holds for what is sent afterwards.
+            """
             self._socket.settimeout(seconds)
             with self._socket.makefile("rb") as lines:
                 line = lines.readline(MAX_MESSAGE_BYTES)

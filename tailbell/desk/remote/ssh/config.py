@@ -38,7 +38,7 @@ def files(settings: Settings) -> list[Path]:
 
 
 def _expanded(path: str) -> Path:
-    """Like ssh, it leaves `~name` as it is if there is no such user."""
+    """A path with `~` expanded. Like ssh, it leaves `~name` as it is if there is no such user."""
     return Path(os.path.expanduser(os.path.expandvars(path)))
 
 
