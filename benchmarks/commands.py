@@ -111,7 +111,7 @@ def with_a_month_of_history(bench):
     listener.stop()
     there_and_back = ("uninstall", "install --no-service --no-trial", "uninstall cluster", "install cluster --no-trial")
     _time_commands("Removal, and a fresh install", laptop, there_and_back)
-    laptop.script("enter", f'#!/bin/sh\nHOME={bench.machine("box", programs.python36()).home} exec "$@"\n')
+    laptop.script("enter", f'#!/bin/sh\nexec env HOME={bench.machine("box", programs.python36()).home} "$@"\n')
     _time_commands("A host that a command reaches", laptop, ("install box --via enter --no-trial --agent=claude",))
     seconds = medians(9, listen=lambda: _start_up(laptop))["listen"]
     report("`listen`, from its start to `ready`", f"{seconds * 1000:.0f} ms")

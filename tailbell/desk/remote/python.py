@@ -10,10 +10,12 @@ import time
 from typing import Self
 
 from ...common import home, programs, pythons
+from ...core import wire
 from ...core.wording import plain
 from .route import NoSessionError, Route
 
 _WRITE_SECONDS = 20.0
+_BETWEEN_PINGS_SECONDS = wire.PING_SECONDS + 1  # so that a healthy link is never woken for nothing
 _MAX_GREETING_BYTES = 1 << 20
 _NO_INPUT, _NO_PYTHON = 66, 127  # exit statuses
 
@@ -77,7 +79,7 @@ class RemotePython:
         self._unread = greeting.partition(mark)[2]
 
     def read(self) -> bytes:
-        while (data := self.read_within(2.0)) is None:
+        while (data := self.read_within(_BETWEEN_PINGS_SECONDS)) is None:
             continue
         return data
 

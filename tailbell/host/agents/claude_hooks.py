@@ -5,7 +5,7 @@ from ...core.records import to_json
 from ..registration import is_ours
 from .fields import json_file, objects, text
 from .surroundings import arguments_of
-from .user_hooks import forbidden_by_policy, has_rival
+from .user_hooks import forbidden_by_policy, read_for_rival
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,8 +21,7 @@ def has_rival_hook(folder: str, users_settings: "list[str]", pid: int) -> bool:
     if pid and any(word.startswith(_OPTIONS_THAT_ADD_HOOKS) for word in arguments_of(pid)):
         return True
     settings = [*users_settings, *_managed_settings(folder)]
-    plugins: "list[str]" = bare_os.unless_stalled(lambda: _plugins_hook_files(folder, settings), [])
-    return has_rival(*settings, *plugins)
+    return bare_os.unless_stalled(lambda: read_for_rival(*settings, *_plugins_hook_files(folder, settings)), False)
 
 
 def forbidding_policies(folder: str) -> "list[str]":
