@@ -29,6 +29,7 @@ with tempfile.TemporaryDirectory() as folder:
             file.write(text)
     sys.path.insert(0, folder)
     os.dup2(1, 2)
+    sys.stderr = open(2, "w", closefd=False)  # the old one may believe that it can still seek
     sys.stdin = io.StringIO(package["input"])
     from tailbell.cli import main
     from tailbell.core.errors import TailbellError

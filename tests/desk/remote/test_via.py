@@ -92,6 +92,12 @@ def test_a_command_that_cannot_work_is_explained_and_not_remembered(laptop, comm
     assert laptop.files() == {}
 
 
+def test_a_command_that_hands_on_its_own_streams_will_do(laptop, host):
+    """As sudo and apptainer do, where docker puts pipes in between."""
+    install(laptop, f"env HOME={host.home}", "--no-trial")
+    assert ".claude/settings.json" in host.files()
+
+
 def test_via_takes_one_name(laptop):
     for names in ((), ("one", "two")):
         assert "needs one name" in laptop.run("install", *names, "--via", "env", status=1).stderr
