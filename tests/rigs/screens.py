@@ -61,6 +61,7 @@ class RemoteScreen:
                     self.presses.append(tuple(message["pressed"]))
                 else:
                     self._answers.put(message)
+        self._answers.put(None)
 
     def chosen(self):
         """The backend that would draw the next banner."""
@@ -69,6 +70,7 @@ class RemoteScreen:
     def call(self, method, *arguments):
         print(json.dumps([method, arguments]), file=self.process.stdin, flush=True)
         answer = self._answers.get(timeout=90)
+        assert answer is not None, "the screen's process has ended"
         if "error" in answer:
             raise UndeliveredError(answer["error"])
         return answer["result"]

@@ -1,6 +1,7 @@
 """Makes a Python take its system for PRETEND, and gives it stand-ins for that system's native modules."""
 
 import importlib
+import ntpath  # noqa: F401  # it would take the pretended version below for a real one
 import os
 import platform
 import runpy
