@@ -26,7 +26,7 @@ class Standing(NamedTuple):
 
 
 class Stack:
-    """Keeps every prompt in sight: where the daemon shows only a few banners, the newest names the hidden prompts."""
+    """Keeps every prompt in sight: where the daemon shows only a few banners, the first names the hidden prompts."""
 
     def __init__(self, bus: Bus, server: Server, wording: Wording) -> None:
         self.server = server
@@ -84,8 +84,9 @@ class Stack:
         """Prepares the banners for this process's end."""
 
     def _wanted(self, number: int) -> Notification:
-        numbers, in_view = list(self._standing), self.server.habits.in_view
-        hidden = numbers[:-in_view] if in_view and number == numbers[-1] else []
+        habits, oldest_first = self.server.habits, list(self._standing)
+        in_order = self._prompts(oldest_first) if habits.shows_oldest else oldest_first[::-1]
+        hidden = sorted(in_order[habits.in_view :]) if habits.in_view and in_order[:1] == [number] else []
         return self._naming(self._standing[number].notification, hidden)
 
     async def _replace(self, number: int, notification: Notification) -> None:

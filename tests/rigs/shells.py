@@ -103,12 +103,13 @@ class Xfce(Shell):
 
 class Plasma(Shell):
     contrast = Xfce.contrast
+    popup_seconds = 600  # Plasma's own five are too few to read a picture in
 
     def start(self):
         shell = programs.debian("plasmashell", "plasma-workspace", "plasma-desktop", "kwin-x11")
         machine = self.machine
-        start_display(machine, "1100x1100")
-        machine.write(".config/plasmanotifyrc", "[Notifications]\nPopupTimeout=25000\n")  # time to read a picture
+        start_display(machine, "1100x800")
+        machine.write(".config/plasmanotifyrc", f"[Notifications]\nPopupTimeout={self.popup_seconds * 1000}\n")
         session = {"XDG_CURRENT_DESKTOP": "KDE", "KDE_FULL_SESSION": "true", "PATH": programs.SYSTEM_PATH}
         session |= {"QT_QUICK_BACKEND": "software", "KWIN_COMPOSE": "N"}
         session["DBUS_SYSTEM_BUS_ADDRESS"] = machine.env["DBUS_SESSION_BUS_ADDRESS"]  # never this machine's own

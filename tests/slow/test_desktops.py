@@ -31,9 +31,10 @@ def test_each_new_banner_is_seen_and_heard_and_every_prompt_stays_in_view(instal
         sessions[name] = installed.session(name).prompt().ask()
         shell.shows(*sessions, picture="waiting")
     installed.session("golf").prompt().stop()
-    shell.shows(*WAITING, "golf", picture="finished")
+    until(lambda: any("golf" in each for each in shell.held()))
+    shell.shows(*WAITING, *([] if kind is Plasma else ["golf"]), picture="finished")  # Plasma's screen is full
     told_to_play = {each for each in shell.held() if "sound-name" in each}
-    assert len(centre.notes("played")) + len(told_to_play) == len(WAITING) + 1
+    until(lambda: len(centre.notes("played")) + len(told_to_play) == len(WAITING) + 1)
     for name in WAITING:
         assert any(f"{name}: needs your permission" in each for each in shell.held())
 
@@ -46,6 +47,8 @@ def test_each_new_banner_is_seen_and_heard_and_every_prompt_stays_in_view(instal
     for session in sessions.values():
         session.answer()
     until(lambda: not any("permission" in each or "waiting" in each for each in shell.held()), what=shell.held)
+    if kind is Plasma:
+        shell.shows("golf")
 
 
 @pytest.mark.parametrize("kind", [Gnome, Plasma, Xfce])
@@ -78,7 +81,8 @@ def test_on_gnome_a_prompt_gives_way_to_another_programs_banner(laptop):
     assert any("heron: asks" in each for each in shell.held())
 
 
-def test_on_plasma_an_expired_banner_is_in_the_history(laptop):
+def test_on_plasma_an_expired_banner_is_in_the_history(laptop, monkeypatch):
+    monkeypatch.setattr(Plasma, "popup_seconds", 25)
     laptop.env["DISPLAY"] = "that of the session in which it was installed"
     screens.set_up_backends(laptop)
     shell = Plasma(laptop)
@@ -86,7 +90,7 @@ def test_on_plasma_an_expired_banner_is_in_the_history(laptop):
     shell.shows("heron")
     until(lambda: shell.xdotool("mousemove_relative", 1, 1) or "heron" not in shell.words(), 90)
     for bell in range(950, 860, -10):  # its place in the tray varies
-        shell.xdotool("mousemove", bell, 1078, "click", 1, "sleep", 2)
+        shell.xdotool("mousemove", bell, 778, "click", 1, "sleep", 2)
         if "heron" in shell.words("history"):
             return
     pytest.fail("the history does not have it")
