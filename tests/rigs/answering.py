@@ -124,7 +124,8 @@ class AnsweringInbox(Inbox):
 
 def press_button(desktop, label, showing=""):
     """Presses as a person would: once it has stood still for a moment."""
-    until(lambda: label in desktop.labels() and showing in desktop.given("body")[-1])
+    # The words first: under emulation, no redraw gets through while dunst's menu is opened again and again.
+    until(lambda: showing in "".join(desktop.given("body")[-1:]) and label in desktop.labels())
     time.sleep(0.7 * SLOWDOWN)
     desktop.press(label)
 

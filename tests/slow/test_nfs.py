@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.rigs import nfs
+from tests.rigs import nfs, programs
+from tests.rigs.claude import Claude
+from tests.rigs.desktop import Desktop
 
 pytestmark = pytest.mark.slow
 
@@ -68,3 +70,11 @@ def test_the_faults_were_real(found, version):
     # In version 4 the server keeps a file for whoever has it open.
     assert found["error of a held file"] == ("Stale file handle" if version == "3" else None)
     assert found["error of a full disk"] == "No space left on device"
+
+
+@pytest.mark.timeout(1800)
+@pytest.mark.parametrize("which", ["banner and 3", "keys and 4.2"])
+def test_the_real_claude_code_is_answered_from_another_client(which, tmp_path, laptop, host, cluster):
+    Desktop(laptop), Claude(host), programs.debian("tmux")  # installs what the guest cannot
+    console = nfs.run_tests(tmp_path, "tests/slow/on_nfs.py", "-k", which)
+    assert "1 passed" in console, console

@@ -66,17 +66,17 @@ def scene(laptop, host, cluster):
 
 def test_by_the_buttons_of_a_banner(scene):
     scene.ask(bash("touch CANARY-1"))
-    press_button(scene.desktop, "Deny")
+    press_button(scene.desktop, "Deny", showing="CANARY")
     assert "denied this from their desktop" in scene.result()
     assert not scene.has("CANARY-1")
 
     scene.ask(bash("touch CANARY-2"))
-    press_button(scene.desktop, "Allow")
+    press_button(scene.desktop, "Allow", showing="CANARY")
     scene.result()
     assert scene.has("CANARY-2")
 
     scene.ask(call("AskUserQuestion", questions=[question("Which CANARY?", "Red", "Blue")]))
-    press_button(scene.desktop, "Blue")
+    press_button(scene.desktop, "Blue", showing="CANARY")
     assert r"\"Which CANARY?\"=\"Blue\"" in scene.result()
 
     scene.ask(bash("touch CANARY-3"))
