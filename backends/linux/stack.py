@@ -100,15 +100,14 @@ class Stack:
         actions = [CLICK, self._wording.go_there()]
         for button in banner.buttons:
             actions += [action_of(banner, button), button.label]
+        # A daemon without persistence has no list in which an expired banner could still be found.
+        may_expire = "persistence" in self.server.capabilities and not banner.stays
         return Notification(
             title=banner.title,
             body=self._as_text(banner.body),
             actions=actions if "actions" in self.server.capabilities else [],
             urgency=CRITICAL if banner.stays and not is_quiet else NORMAL,  # a critical one breaks through
-            # A daemon without persistence has no list in which an expired banner could still be found.
-            timeout=AS_THE_DAEMON_LIKES
-            if "persistence" in self.server.capabilities and not banner.stays
-            else UNTIL_CLOSED,
+            timeout=AS_THE_DAEMON_LIKES if may_expire else UNTIL_CLOSED,
             desktop_entry=desktop_entry.NAME,
         )
 

@@ -75,7 +75,7 @@ class ChannelWording(Wording):
 
 
 def banner_for(name: str, settings: Settings, notice: Notice) -> Banner:
-    return Wording(settings).banner(redacted(notice) if name in THIRD_PARTIES else notice)
+    return Wording(settings).banner(as_sent(name, notice))
 
 
 def deliver_once(name: str, settings: Settings, notice: Notice) -> None:

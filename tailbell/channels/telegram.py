@@ -68,7 +68,7 @@ class Bot:
         return _BadRequestError(str(error)) if reply.status == 400 else error
 
 
-def within(value: object, *names: str) -> Any:
+def field_of(value: object, *names: str) -> Any:
     """Returns what lies under these names in a reply, or None if it has another shape."""
     for name in names:
         value = value.get(name) if isinstance(value, dict) else None
@@ -76,7 +76,7 @@ def within(value: object, *names: str) -> Any:
 
 
 def _advice(reply: Reply, name: str) -> int:
-    number = within(reply.field("parameters"), name)
+    number = field_of(reply.field("parameters"), name)
     return number if isinstance(number, int) else 0
 
 
@@ -103,7 +103,7 @@ class Telegram(Outlet):
             link_preview_options={"is_disabled": True},
             disable_notification=banner.notice.silent or banner.has_rung,
         )
-        chat, message = within(sent, "chat", "id"), within(sent, "message_id")
+        chat, message = field_of(sent, "chat", "id"), field_of(sent, "message_id")
         if not (isinstance(chat, int) and isinstance(message, int)):
             raise UndeliveredError("Telegram did not take the message. Check TAILBELL_TELEGRAM_SERVER.")
         return f"{self._bot.id} {chat} {message}" if banner.notice.kind in events.PROMPT_KINDS else ""

@@ -205,5 +205,10 @@ def is_alive(pid: int) -> bool:
         native.kill(pid, 0)
     except (OSError, OverflowError):
         return False
-    is_zombie = read(f"/proc/{pid}/stat").rpartition(b") ")[2].startswith(b"Z")
+    is_zombie = process_fields(pid)[:1] == [b"Z"]
     return not is_zombie
+
+
+def process_fields(pid: "int | str") -> "list[bytes]":
+    """What Linux's /proc/PID/stat says of a process, from its state on. Nothing elsewhere, or if it is gone."""
+    return read(f"/proc/{pid}/stat").rpartition(b") ")[2].split()

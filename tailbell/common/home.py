@@ -1,5 +1,6 @@
 """The folder ~/.tailbell: what lies where, all of it for the user's eyes alone."""
 
+import errno
 import sys
 import time
 
@@ -62,6 +63,11 @@ def is_removed(path: str) -> bool:
     return bare_os.exists(ROOT) and bare_os.is_missing(path) and bare_os.exists(ROOT)
 
 
+def is_away(error: OSError) -> bool:
+    """Whether the error may only mean that the home's file server is out of reach for a moment."""
+    return error.errno in (errno.ENOENT, errno.ESTALE, errno.EIO)
+
+
 def config_text() -> str:
     return read(CONFIG).decode("utf-8", "replace")
 
@@ -122,6 +128,12 @@ def names_in(folder: str) -> "list[str]":
         return native.listdir(folder)
     except (FileNotFoundError, NotADirectoryError, PermissionError):  # such as root's, or an administrator's
         return []
+
+
+def look_afresh(folder: str) -> "tuple[float, list[str]]":
+    """The time by the folder's file server, and the names in it. The touch makes NFS list it anew."""
+    native.utime(folder)
+    return native.stat(folder).st_mtime, native.listdir(folder)
 
 
 def new_id() -> str:

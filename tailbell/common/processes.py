@@ -69,7 +69,7 @@ def terminal(pid: int) -> "str | None":
 
 
 def _stat(pid: int, field: int) -> int:
-    fields = bare_os.read(f"/proc/{pid}/stat").rpartition(b") ")[2].split()
+    fields = bare_os.process_fields(pid)
     return int(fields[field]) if fields else 0
 
 

@@ -31,16 +31,17 @@ _COLOURS = {
 def lay_out(rows: "Sequence[Sequence[str]]", coloured: int) -> "list[str]":
     """Cells may come from another machine, so each is made plain. Column `coloured` holds a state."""
     cells = [[plain(cell) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells)]
+    widths = [max(map(columns, column)) for column in zip(*cells)]
     colours = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     lines = []
     for row in cells:
-        padding = [" " * (width - _width(cell)) for cell, width in zip(row, widths)]
+        padding = [" " * (width - columns(cell)) for cell, width in zip(row, widths)]
         if colours and row[coloured] in _COLOURS:
             row[coloured] = f"\033[{_COLOURS[row[coloured]]}m{row[coloured]}\033[0m"
         lines.append("  ".join(cell + pad for cell, pad in zip(row, padding)).rstrip())
     return lines
 
 
-def _width(text: str) -> int:
+def columns(text: str) -> int:
+    """How wide printable text is. A mark that combines counts too, since not every terminal combines it."""
     return len(text) + sum(char > "\u10ff" and unicodedata.east_asian_width(char) in "WF" for char in text)

@@ -150,6 +150,10 @@ class Event(Origin):
         """A further event of the same session."""
         return Event(type=type_, agent=self.agent, session=self.session, host=self.host).in_process_of(self)
 
+    def about_this_prompt(self, type_: "EventType") -> "Event":
+        """A further event of the same thread and call."""
+        return self.followed_by(type_).but(subagent=self.subagent, call=self.call)
+
     def in_process_of(self, other: "Event") -> "Event":
         return self.but(machine=other.machine, pid=other.pid, born=other.born, scripted=other.scripted)
 

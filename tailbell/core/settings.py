@@ -226,6 +226,16 @@ class Settings:
 
 
 ALL = {setting.name: setting for setting in vars(Settings).values() if isinstance(setting, Setting)}
+
+
+def closest_name(written: str, likeness: float = 0.6) -> str:
+    """The setting that a misspelt name, with or without the prefix, may stand for. Empty if none is so alike."""
+    import difflib  # not on the hook's path
+
+    close = difflib.get_close_matches(written.replace(PREFIX, ""), [name[len(PREFIX) :] for name in ALL], 1, likeness)
+    return PREFIX + close[0] if close else ""
+
+
 _QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}  # editors on a Mac curl them
 
 

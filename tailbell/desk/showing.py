@@ -1,13 +1,11 @@
 """Makes an agent's text safe to judge by: nothing in it may hide, move or act."""
 
 import unicodedata
+from collections.abc import Iterator
 
+from ..common.table import columns
 from ..core import offers
 from ..core.offers import Offer
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 MAX_LINE, MAX_LABEL = 60, 20  # on a banner, in columns
 _NAMED = {"\t": "\\t", "\n": "\\n", "\r": "\\r"}
@@ -30,7 +28,7 @@ _BLANK = frozenset(chr(code) for first, last in _BLANK_RANGES for code in range(
 _RIGHT_TO_LEFT = ("R", "AL", "AN")
 
 
-def pieces(text: str) -> "Iterator[tuple[str, bool]]":
+def pieces(text: str) -> Iterator[tuple[str, bool]]:
     """Each character as it is to be shown, and whether that is an escape."""
     for char in text:
         if char.isprintable() and char not in _BLANK:
@@ -41,11 +39,6 @@ def pieces(text: str) -> "Iterator[tuple[str, bool]]":
 
 def escaped(text: str) -> str:
     return "".join(piece for piece, _ in pieces(text))
-
-
-def columns(text: str) -> int:
-    """How wide printable text is. A mark that combines counts too, since not every terminal combines it."""
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
 
 
 def banner_line(offer: Offer) -> str:

@@ -19,7 +19,7 @@ _RETRY_SECONDS = 4.0  # time for the router to try once more
 
 def show_directly(notice: Notice, settings: Settings) -> str:
     """Shows a notice when no listener runs. Returns why the backend cannot tell whether it drew, if so."""
-    with closing(Screen(settings, on_click=lambda _: None)) as screen:
+    with closing(Screen(settings)) as screen:
         return screen.doubt(screen.show(Wording(settings).banner(notice)))
 
 

@@ -1,6 +1,5 @@
 """Folds the journal through the tracker, for a listener on this machine or at the far end of a link."""
 
-import errno
 import os
 import select
 import time
@@ -30,7 +29,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_HOME_IS_AWAY = (errno.ENOENT, errno.ESTALE, errno.EIO)
 _POLL_SECONDS = 0.1
 _SETTLING_SECONDS = 2.5  # for the reader's second look at a write, and for tmux's
 _WATCHFUL_SECONDS, _RESTING_SECONDS = 1.0, 10.0  # between looks, where every write to the journal is reported
@@ -142,7 +140,7 @@ def hello() -> wire.Hello:
     try:
         identity = home.digest(b"home") + format(os.stat(home.KEY).st_ino, "x")
     except OSError as error:
-        if error.errno in _HOME_IS_AWAY:  # under another name, the listener would take it for another home
+        if home.is_away(error):  # under another name, the listener would take it for another home
             raise TailbellError(f"{pretty(home.ROOT)} cannot be reached: {error.strerror}") from None
         # A full or read-only home with no key yet.
         identity = f"{bare_os.hostname()}:{home.ROOT}"

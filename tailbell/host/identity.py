@@ -34,7 +34,7 @@ def uptime() -> float:
 
 def birth_of(pid: "int | str") -> int:
     """When a process started, in ticks since the boot. It is the same in every pid namespace. 0 if unknown."""
-    fields = bare_os.read(f"/proc/{pid}/stat").rpartition(b") ")[2].split()
+    fields = bare_os.process_fields(pid)
     return int(fields[_START_FIELD]) if len(fields) > _START_FIELD else 0
 
 

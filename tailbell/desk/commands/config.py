@@ -35,6 +35,5 @@ def _run_on_host(arguments: argparse.Namespace) -> int:
     words = [word for word in (arguments.action, arguments.name, arguments.value) if word is not None]
     with reach.for_one_command(home.settings(), host, hosts.details(host), keep=False) as route:
         result = deploy.run(route, ["config", *["--"] * bool(words), *words])
-    for line in result.lines:
-        print(f"{host}: {line}".rstrip())
+    result.print_lines(host)
     return 0 if result.succeeded else 1

@@ -29,7 +29,7 @@ def _withdraw_what_was_left() -> int:
     from ..listener.store import Store
     from ..screen.chooser import Screen
 
-    with closing(Store()) as store, closing(Screen(home.settings(), on_click=lambda _: None)) as screen:
+    with closing(Store()) as store, closing(Screen(home.settings())) as screen:
         on_screen = [entry for entry in store.standing() if entry.handle]
         for entry in on_screen:
             screen.withdraw(entry.handle)

@@ -130,8 +130,7 @@ def _deploy(
 ) -> deploy.Result:
     argv = ["install", "--no-trial", *(f"--agent={agent}" for agent in host.agents), *["--dry-run"] * dry_run]
     result = deploy.run(route, argv, ring=ring)
-    for line in result.lines:
-        print(f"{name}: {line}")
+    result.print_lines(name)
     if not dry_run:
         code = zlib.crc32(repr(library.sources()).encode())
         way_there = {"via": host.via, "via_folder": host.via_folder, "via_variables": host.via_variables}

@@ -8,7 +8,7 @@ from ...common import home
 from ...core.wording import plain
 from ...host.commands import phone
 from ...host.setup import telegram_setup
-from ...host.setup.phone_setup import Hint, Offer, choose_server, save
+from ...host.setup.phone_setup import Hint, PhoneDefaults, choose_server, save
 from ..remote import hosts, phone_setup
 
 __doc__ = phone.__doc__
@@ -34,10 +34,10 @@ def run(arguments: argparse.Namespace) -> int:
     if not any(hint.is_cut_off for hint in hints):
         return status
     server, _, topic = hints[0].address.rpartition("/")
-    return _offer_relay(arguments, Offer(server=server, topic=topic, telegram=telegram))
+    return _offer_relay(arguments, PhoneDefaults(server=server, topic=topic, telegram=telegram))
 
 
-def _offer_relay(arguments: argparse.Namespace, hosts_own: Offer) -> int:
+def _offer_relay(arguments: argparse.Namespace, hosts_own: PhoneDefaults) -> int:
     """Sets the same channel up here and turns the relay on, if the person says so."""
     settings = home.settings()
     channel = "telegram" if arguments.telegram else "ntfy"

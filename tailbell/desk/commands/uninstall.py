@@ -51,8 +51,7 @@ def _uninstall_from(alias: str, only_forget: bool) -> bool:
         except TailbellError as error:
             print(f"tailbell: {alias}: {error}\nTo only stop following it, add --forget.", file=sys.stderr)
             return False
-        for line in result.lines:
-            print(f"{alias}: {line}")
+        result.print_lines(alias)
         if not result.succeeded:
             return False
     print(f"{alias}: " + ("no longer followed" if hosts.forget(alias) else "was not remembered"))

@@ -70,10 +70,7 @@ class Inbox(App[None], inherit_bindings=False):
         self.sessions, self.detail = SessionList(), Detail()
         self._answering = Answering(self)
         self._counts, self._links, self._keys = Static(id="counts"), Static(id="links"), Static(id="keys")
-        self._remark, self._filter = (
-            Static(id="remark"),
-            Input(id="filter", select_on_focus=False),
-        )
+        self._remark, self._filter = Static(id="remark"), Input(id="filter", select_on_focus=False)
         self._filter_line = HorizontalGroup(Static("Filter", id="label"), self._filter)
         self._remark.display = self._filter_line.display = self._filter.cursor_blink = False
         self._remark_timer: Timer | None = None

@@ -104,9 +104,8 @@ class RequestForm:
 
     def _question_lines(self, index: int, width: int) -> Iterator[Line]:
         question, count = self.offer.questions[index], len(self.offer.questions)
-        heading = (
-            "Question" if count == 1 else f"Question {index + 1} of {count}"
-        ) + ", any of" * question.takes_several
+        heading = "Question" if count == 1 else f"Question {index + 1} of {count}"
+        heading += ", any of" if question.takes_several else ""
         yield from _wrap(heading, width, styles.URGENT if count > 1 and index == self._question else styles.FAINT)
         yield from _quote(question.text, width, styles.STRONG)
         for note in question.notes:

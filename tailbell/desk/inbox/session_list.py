@@ -164,10 +164,8 @@ def _line(row: SessionRow, widths: _Widths, has_cursor: bool) -> list[Segment]:
     standing = "resting" if row.is_stale else sessions.standing(session)
     rest = styles.CURSOR if has_cursor else styles.FAINT if standing == "resting" else styles.PLAIN
     name = rest + styles.STRONG if standing not in ("working", "resting") else rest
-    gap, others = (
-        " " * _GAP,
-        ((_what(session), widths.what), (_agent(row), widths.agent), (phrases.where(session), widths.where)),
-    )
+    gap = " " * _GAP
+    others = ((_what(session), widths.what), (_agent(row), widths.agent), (phrases.where(session), widths.where))
     return [
         Segment(_fit(f" {_state(row)}", widths.state), styles.OF_STANDING[standing]),
         Segment(f" {_age(row):>{_AGE_WIDTH}}{gap}", rest),

@@ -180,8 +180,7 @@ class Listener:
                 call.reply(self._state)
 
     def _show_directions(self, notices: dict[str, Notice]) -> None:
-        feed = Feed(DIRECTIONS, DIRECTIONS, Snapshot(notices, {}, time.time()))
-        self._router.for_one(SCREEN, lambda ringer: ringer.update(feed))
+        self._ring_on_screen(Feed(DIRECTIONS, DIRECTIONS, Snapshot(notices, {}, time.time())))
 
     def _route(self, feed: Feed) -> None:
         homes = self._links.homes

@@ -62,12 +62,8 @@ class _HostFirst:
     def objection(self, candidate: Candidate, _: Feed) -> Verdict | None:
         outcome = next((each.outcome for each in candidate.notice.receipts if each.channel == self._channel), None)
         if outcome == delivery.SENDING:
-            if (
-                time.monotonic() - self._sending_since.setdefault(candidate, time.monotonic())
-                > HOST_SENDS_WITHIN_SECONDS
-            ):
-                return None
-            return Verdict(delivery.HELD, "its host is sending it")
+            waited = time.monotonic() - self._sending_since.setdefault(candidate, time.monotonic())
+            return None if waited > HOST_SENDS_WITHIN_SECONDS else Verdict(delivery.HELD, "its host is sending it")
         self._sending_since.pop(candidate, None)
         if outcome in (None, delivery.FAILED):
             return None

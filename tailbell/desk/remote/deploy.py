@@ -57,6 +57,10 @@ class Result(NamedTuple):
     version: str  # of what is installed there now
     notice: Notice | None
 
+    def print_lines(self, host: str) -> None:
+        for line in self.lines:
+            print(f"{host}: {line}".rstrip())
+
 
 def run(route: Route, argv: list[str], stdin: str = "", ring: Callable[[], Notice] | None = None) -> Result:
     """Runs `tailbell ARGV` there, if any is given, and then `ring`, a function of the host side.

@@ -7,7 +7,7 @@ import segno
 
 from ...common import home
 from ...core.records import from_json, to_json
-from ...host.setup.phone_setup import Hint, Offer, refuse_slips
+from ...host.setup.phone_setup import Hint, PhoneDefaults, refuse_slips
 from . import deploy, hosts, reach
 
 
@@ -29,11 +29,11 @@ def run_on_host(
     hosts.check_aliases([arguments.host])
     settings = home.settings()
     refuse_slips("telegram" if telegram else "ntfy", arguments, settings)
-    options = ["--offer-on-stdin", f"--server={arguments.server or ''}", *(["--new"] if arguments.new else [])]
-    ntfy = Offer(server=settings.ntfy_server, topic=settings.ntfy_topic, clears=settings.ntfy_clear)
-    offer = Offer(telegram=telegram) if telegram else ntfy
+    options = ["--defaults-on-stdin", f"--server={arguments.server or ''}", *(["--new"] if arguments.new else [])]
+    ntfy = PhoneDefaults(server=settings.ntfy_server, topic=settings.ntfy_topic, clears=settings.ntfy_clear)
+    defaults = PhoneDefaults(telegram=telegram) if telegram else ntfy
     with reach.for_one_command(settings, arguments.host, hosts.details(arguments.host), keep=False) as route:
-        result = deploy.run(route, argv + options, to_json(offer))
+        result = deploy.run(route, argv + options, to_json(defaults))
     for line in result.lines:
         if hint := from_json(line.encode()):
             take_hint(Hint.read(hint))

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...core.events import Kind
     from ..registration.base import Registration
-    from .base import RAN, State
+    from .base import State
     from .dialog import Dialog
     from .fields import Payload
 

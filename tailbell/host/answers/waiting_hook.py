@@ -113,5 +113,4 @@ class _Wait:
         print(json.dumps(decision), flush=True)
         way.confirm()
         if self._prompt.is_one_of_several():  # the agent's state will go on saying that it waits
-            answered = prompt.followed_by(events.ANSWERED).but(subagent=prompt.subagent, call=prompt.call)
-            recorder.record(answered, self._settings)
+            recorder.record(prompt.about_this_prompt(events.ANSWERED), self._settings)

@@ -10,12 +10,11 @@ examples:
 """
 
 import argparse
-import difflib
 import sys
 
 from ...common import bare_os, config_file, files, home, table
 from ...core.errors import TailbellError
-from ...core.settings import ALL, PREFIX, Settings
+from ...core.settings import ALL, PREFIX, Settings, closest_name
 from ...core.wording import plain
 from ..doctor import checkup
 from ..setup import scopes
@@ -70,8 +69,8 @@ def checked(arguments: argparse.Namespace) -> "tuple[str, str]":
     name = name if name.startswith(PREFIX) else PREFIX + name
     is_misspelt_in_file = arguments.action == "unset" and config_file.has(name)
     if name not in ALL and not is_misspelt_in_file:
-        close = difflib.get_close_matches(name[len(PREFIX) :], [each[len(PREFIX) :] for each in ALL], 1)
-        advice = f"Did you mean {PREFIX}{close[0]}?" if close else "To list them, run: tailbell config"
+        meant = closest_name(name)
+        advice = f"Did you mean {meant}?" if meant else "To list them, run: tailbell config"
         raise TailbellError(f"{plain(name, 60)} is not a setting. {advice}")
     value = bare_os.as_utf8(arguments.value or "").strip()
     try:

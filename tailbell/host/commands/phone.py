@@ -22,7 +22,7 @@ from ...core.errors import PassingError, TailbellError, UndeliveredError
 from ...core.notices import Notice
 from ...core.settings import Settings
 from ..setup import phone_setup, telegram_setup
-from ..setup.phone_setup import Hint, Offer
+from ..setup.phone_setup import Hint, PhoneDefaults
 from . import refuse_hosts
 
 _DISCLOSURE = """\
@@ -39,20 +39,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, give_hint: "Callable[[Hint], None] | None" = None) -> int:
     refuse_hosts(arguments.host)
-    set_up(arguments, phone_setup.read_offer(arguments), give_hint or phone_setup.hints_for(arguments))
+    set_up(arguments, phone_setup.read_defaults(arguments), give_hint or phone_setup.hints_for(arguments))
     return 0
 
 
-def set_up(arguments: argparse.Namespace, offer: Offer, give_hint: "Callable[[Hint], None]") -> None:
+def set_up(arguments: argparse.Namespace, defaults: PhoneDefaults, give_hint: "Callable[[Hint], None]") -> None:
     """Turns the channel on for this machine, and sends a test. Raises TailbellError if that is not delivered."""
     if arguments.telegram:
-        settings = _turn_on("telegram", offer.telegram or telegram_setup.choose(arguments, give_hint))
+        settings = _turn_on("telegram", defaults.telegram or telegram_setup.choose(arguments, give_hint))
         print(_DISCLOSURE.format("Telegram, and whoever is in that chat"))
         _send_test("telegram", settings, give_hint)
         print("A test was sent.")
         return
 
-    settings = _turn_on("ntfy", _choose_ntfy(arguments, offer))
+    settings = _turn_on("ntfy", _choose_ntfy(arguments, defaults))
     phone_setup.show_subscription(topics.for_notices(settings).url, settings, give_hint)
     print(_DISCLOSURE.format(f"{phone_setup.server_name(settings)}, and whoever knows the topic"))
     print("Keep the topic as you would a password.")
@@ -62,13 +62,14 @@ def set_up(arguments: argparse.Namespace, offer: Offer, give_hint: "Callable[[Hi
     print("A test was sent. It shows in the app once you have subscribed.")
 
 
-def _choose_ntfy(arguments: argparse.Namespace, offer: Offer) -> "dict[str, str]":
+def _choose_ntfy(arguments: argparse.Namespace, defaults: PhoneDefaults) -> "dict[str, str]":
     settings = home.settings()
-    server = phone_setup.choose_server(arguments, settings, offer)
-    known = settings.ntfy_topic or (offer.topic if offer.server == server else "")
+    server = phone_setup.choose_server(arguments, settings, defaults)
+    known = settings.ntfy_topic or (defaults.topic if defaults.server == server else "")
     topic = known if topics.NAME.match(known) and not arguments.new else phone_setup.new_topic("tailbell-")
     values = {"TAILBELL_NTFY_SERVER": server, "TAILBELL_NTFY_TOPIC": topic}
-    if arguments.android or (offer.clears and topic == offer.topic and not settings.is_set("TAILBELL_NTFY_CLEAR")):
+    inherits_clears = defaults.clears and topic == defaults.topic and not settings.is_set("TAILBELL_NTFY_CLEAR")
+    if arguments.android or inherits_clears:
         values["TAILBELL_NTFY_CLEAR"] = "1"
     return values
 

@@ -113,7 +113,7 @@ def _settings_to_approve(arguments: argparse.Namespace) -> "dict[str, str]":
         print(f"TAILBELL_APPROVE_TOPIC {problem}. Making a new one.")
     is_new = problem or arguments.new
     return {
-        "TAILBELL_NTFY_SERVER": phone_setup.choose_server(arguments, settings, phone_setup.read_offer(arguments)),
+        "TAILBELL_NTFY_SERVER": phone_setup.choose_server(arguments, settings, phone_setup.read_defaults(arguments)),
         "TAILBELL_APPROVE": "1",
         "TAILBELL_APPROVE_TOOLS": ",".join(tools),
         "TAILBELL_APPROVE_TOPIC": phone_setup.new_topic("approve-") if is_new else settings.approve_topic,

@@ -1,6 +1,5 @@
 """The checks of the agent's side: from an agent's settings to the journal and the channels."""
 
-import difflib
 import functools
 import os
 import shutil
@@ -12,7 +11,7 @@ from ... import __version__, channels
 from ...common import fault_log, files, home, pythons
 from ...common.files import pretty
 from ...core.notices import Notice
-from ...core.settings import ALL, PREFIX, Problem, Settings
+from ...core.settings import ALL, Problem, Settings, closest_name
 from ...core.wording import plain
 from ..answers import policy
 from ..setup import library
@@ -65,9 +64,8 @@ def _as_fault(channel: str, finding: Finding) -> Finding:
 def config_problems(settings: Settings) -> "list[str]":
     def with_suggestion(problem: Problem) -> str:
         is_unknown = not problem.is_malformed and problem.name not in ALL
-        names = [name[len(PREFIX) :] for name in ALL]
-        close = difflib.get_close_matches(problem.name.replace(PREFIX, ""), names, 1) if is_unknown else []
-        return f"{problem}. Did you mean {PREFIX}{close[0]}?" if close else str(problem)
+        meant = closest_name(problem.name) if is_unknown else ""
+        return f"{problem}. Did you mean {meant}?" if meant else str(problem)
 
     return [with_suggestion(problem) for problem in settings.problems]
 

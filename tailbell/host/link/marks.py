@@ -24,7 +24,6 @@ def leave() -> str:
 
 def find() -> "list[str]":
     try:
-        os.utime(_FOLDER)  # makes NFS list the folder afresh
-        return os.listdir(_FOLDER)
+        return home.look_afresh(_FOLDER)[1]
     except OSError:
         return []

@@ -76,5 +76,4 @@ def _answer(prompt: Event) -> "Event | None":
     status = agents.of(prompt).dialog_status(prompt) if shows_in_state else None
     if status is None or status.state == WAITING or status.since <= prompt.time:
         return None
-    answer = prompt.followed_by(events.ANSWERED).but(subagent=prompt.subagent, call=prompt.call)
-    return answer.but(time=status.since, guess=True)
+    return prompt.about_this_prompt(events.ANSWERED).but(time=status.since, guess=True)

@@ -69,8 +69,7 @@ def heard() -> DeskState:
 
 def _reports() -> "list[DeskState]":
     try:
-        os.utime(home.DESKS)  # asks the file server for the time, and makes NFS list the folder afresh
-        now, names = os.stat(home.DESKS).st_mtime, os.listdir(home.DESKS)
+        now, names = home.look_afresh(home.DESKS)
     except OSError:
         return []
     reports = []

@@ -37,9 +37,8 @@ class Lifeline:
             self.is_cut = True
         else:
             was_removed = bare_os.is_missing(home.ROOT) and bare_os.exists(home.USER)
-            self.is_cut = time.monotonic() - self._seen_at > (
-                _UNINSTALLED_SECONDS if was_removed else _HOME_AWAY_SECONDS
-            )
+            patience = _UNINSTALLED_SECONDS if was_removed else _HOME_AWAY_SECONDS
+            self.is_cut = time.monotonic() - self._seen_at > patience
         return False
 
 

@@ -137,8 +137,7 @@ class Outbox:
         if home.is_removed(home.JOURNAL):
             raise FileNotFoundError("tailbell was removed")
         home.make_folder(self._folder)
-        os.utime(self._folder)  # asks the file server for the time, and makes NFS list the folder afresh
-        return os.stat(self._folder).st_mtime, os.listdir(self._folder)
+        return home.look_afresh(self._folder)
 
     def _without_dropped(self, waiting: "list[_Waiting]", person: Person, now: float) -> "list[_Waiting]":
         kept = []

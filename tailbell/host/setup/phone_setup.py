@@ -17,7 +17,7 @@ _ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"  # easy to type from a screen
 _RANDOM_CHARACTERS = 26  # 128 bits
 
 
-class Offer(Record):
+class PhoneDefaults(Record):
     """What the person's own computer uses, for a host that has no setting of its own."""
 
     server: str = ""
@@ -37,16 +37,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("host", nargs="?", metavar="HOST", help="set up this host's agents, not this machine's")
     parser.add_argument("--server", metavar="URL", help="your own server")
     parser.add_argument("--new", action="store_true", help="choose anew, even if this is set up already")
-    parser.add_argument("--offer-on-stdin", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--defaults-on-stdin", action="store_true", help=argparse.SUPPRESS)
 
 
-def read_offer(arguments: argparse.Namespace) -> Offer:
-    return Offer.read(from_json(sys.stdin.read().encode()) or {}) if arguments.offer_on_stdin else Offer()
+def read_defaults(arguments: argparse.Namespace) -> PhoneDefaults:
+    given = from_json(sys.stdin.read().encode()) if arguments.defaults_on_stdin else None
+    return PhoneDefaults.read(given or {})
 
 
 def hints_for(arguments: argparse.Namespace) -> "Callable[[Hint], None]":
     """Returns how the host side gives hints: as lines of JSON if the person's computer runs it, else not at all."""
-    return lambda hint: print(to_json(hint)) if arguments.offer_on_stdin else None
+    return lambda hint: print(to_json(hint)) if arguments.defaults_on_stdin else None
 
 
 def show_subscription(address: str, settings: Settings, give_hint: "Callable[[Hint], None]") -> None:
@@ -63,10 +64,10 @@ def refuse_slips(channel: str, arguments: argparse.Namespace, settings: Settings
         raise TailbellError(obstacle)
 
 
-def choose_server(arguments: argparse.Namespace, settings: Settings, offer: Offer) -> str:
+def choose_server(arguments: argparse.Namespace, settings: Settings, defaults: PhoneDefaults) -> str:
     refuse_slips("ntfy", arguments, settings)
     has_one = settings.is_set("TAILBELL_NTFY_SERVER") or settings.ntfy_topic
-    server: str = arguments.server or (not has_one and offer.server) or settings.ntfy_server
+    server: str = arguments.server or (not has_one and defaults.server) or settings.ntfy_server
     problem = address_problem("--server" if arguments.server else "TAILBELL_NTFY_SERVER", server)
     if problem:
         raise TailbellError(problem)

@@ -8,7 +8,7 @@ import time
 from typing import Callable
 
 from ...channels import UnansweredError
-from ...channels.telegram import Bot, within
+from ...channels.telegram import Bot, field_of
 from ...channels.web import address_problem
 from ...common import home
 from ...core.errors import PassingError, TailbellError
@@ -51,7 +51,7 @@ def _ask_for_token(known: str) -> str:
 def _find_chat(settings: Settings, give_hint: "Callable[[Hint], None]") -> str:
     """Waits for a message with a new secret in it. Anyone can write to a bot, so no other message counts."""
     bot, secret = Bot(settings), new_topic("")
-    name = plain(str(within(bot.call("getMe"), "username")))
+    name = plain(str(field_of(bot.call("getMe"), "username")))
     address = f"https://t.me/{name}?start={secret}"
     print(f"Open this on your phone, and press Start: {address}")
     give_hint(Hint(address=address))
@@ -60,13 +60,13 @@ def _find_chat(settings: Settings, give_hint: "Callable[[Hint], None]") -> str:
     offset, deadline = 0, time.monotonic() + _WAIT_SECONDS
     while time.monotonic() < deadline:
         update = _next_update(bot, offset, int(settings.http_timeout / 2))
-        message = within(update, "message") or within(update, "channel_post")
-        if secret in str(within(message, "text")):
-            chat = within(message, "chat")
-            print(f"Found the chat: {plain(str(within(chat, 'title') or within(chat, 'first_name')))}")
-            return str(within(chat, "id"))
-        if isinstance(within(update, "update_id"), int):
-            offset = within(update, "update_id") + 1
+        message = field_of(update, "message") or field_of(update, "channel_post")
+        if secret in str(field_of(message, "text")):
+            chat = field_of(message, "chat")
+            print(f"Found the chat: {plain(str(field_of(chat, 'title') or field_of(chat, 'first_name')))}")
+            return str(field_of(chat, "id"))
+        if isinstance(field_of(update, "update_id"), int):
+            offset = field_of(update, "update_id") + 1
     raise TailbellError(f"that message did not come within {_WAIT_SECONDS / 60:.0f} minutes. Nothing was changed.")
 
 

@@ -46,8 +46,7 @@ def run(event: Event) -> None:
 class _Courier:
     def __init__(self, event: Event, settings: Settings) -> None:
         self._event, self._settings = event, settings
-        falls_back = settings.channels and not settings.is_set("TAILBELL_MIN_SECONDS")
-        self._journal = View(presence.heard().min_seconds if falls_back else settings.min_seconds, like=event)
+        self._journal = View(presence.min_seconds(settings) if settings.channels else settings.min_seconds, like=event)
         self._dialog = _Dialog(event) if event.type == events.BLOCKED else None
         self._lifeline = markers.Lifeline(markers.prompt(event) if self._dialog else home.JOURNAL)
         self._dispatch: "Dispatch | None" = None
@@ -133,7 +132,7 @@ class _Dialog:
         if prompt.pid and not identity.is_running(prompt):
             end = prompt.followed_by(events.ENDED).but(killed=True)
         elif self._is_answered(settings):
-            end = prompt.followed_by(events.ANSWERED).but(subagent=prompt.subagent, call=prompt.call)
+            end = prompt.about_this_prompt(events.ANSWERED)
         else:
             self._vouch_for_agent()
             return None
@@ -169,7 +168,7 @@ class _Dialog:
     def _confirm(self, settings: Settings) -> None:
         prompt = self._prompt
         with suppress(OSError):  # it is seen again at the next look
-            recorder.record(prompt.followed_by(events.SHOWN).but(subagent=prompt.subagent, call=prompt.call), settings)
+            recorder.record(prompt.about_this_prompt(events.SHOWN), settings)
             self._is_unconfirmed = False
 
     def _vouch_for_agent(self) -> None:

@@ -1,6 +1,5 @@
 """Records an event, and starts the workers that it calls for."""
 
-import errno
 import time
 
 from ...common import bare_os, home
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 
 _TURN_ENDS = (events.STOPPED, events.FAILED, events.INTERRUPTED)
 _MAY_RING = (events.STOPPED, events.FAILED, events.IDLED, events.TOLD, events.NOTED, events.RETURNED)
-_HOME_IS_AWAY = (errno.ENOENT, errno.ESTALE, errno.EIO)
 _HOME_AWAY_SECONDS, _RETRY_SECONDS = 2.0, 0.1  # within a hook's time limit
 
 
@@ -39,9 +37,8 @@ def publish(event: Event, settings: Settings, may_wait: bool = True) -> None:
         event.nested = nesting.was_started_by_a_session(event)
     is_stop = event.type == events.STOPPED and not event.subagent
     if is_stop and event.pid:
-        event.unconfirmed = watcher.will_report_rest(agent.status_at_stop(event)) and not _holds_job_open(
-            event, settings
-        )
+        will_report_rest = watcher.will_report_rest(agent.status_at_stop(event))
+        event.unconfirmed = will_report_rest and not _holds_job_open(event, settings)
     _record(event, settings, _HOME_AWAY_SECONDS if may_wait else 0.0)
 
     if recorder.is_prompt(event):
@@ -70,7 +67,7 @@ def _record(event: Event, settings: Settings, seconds: float) -> None:
         try:
             return recorder.record(event, settings)
         except OSError as error:
-            if error.errno not in _HOME_IS_AWAY or time.monotonic() >= deadline:
+            if not home.is_away(error) or time.monotonic() >= deadline:
                 raise
         time.sleep(_RETRY_SECONDS)
 

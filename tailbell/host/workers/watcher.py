@@ -83,9 +83,8 @@ class _Watcher:
             self._report_kill()
         elif time.monotonic() >= self._leave_at:
             self._report_state_unseen()
-            bare_os.remove(
-                self._marker
-            )  # or its silence would count as the agent's death. The next hook starts another
+            # Or its silence would count as the agent's death. The next hook starts another watcher.
+            bare_os.remove(self._marker)
             self.is_over = True
         else:
             self._look_at_state()
