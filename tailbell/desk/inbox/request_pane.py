@@ -11,12 +11,11 @@ from textual.widget import Widget
 
 from ...core.offers import Answer, Offer
 from . import styles
-from .key_guard import KeyGuard
+from .key_guard import QUIET_SECONDS, KeyGuard
 from .request_form import ANSWER_KEYS, Line, RequestForm
 
 _NARROWEST, _LOWEST = 20, 2  # less would cut lines, or leave only the line of keys
 _PAGES = {"space": 1, "pagedown": 1, "right_square_bracket": 1, "pageup": -1, "left_square_bracket": -1}
-_MOVES = ("up", "down", "home", "end", *_PAGES)  # not j and k, which are typed too
 _WHEEL_LINES = 3
 _HASTY = "That key did not count. An answer takes one key, with half a second of quiet around it."
 
@@ -49,9 +48,7 @@ class RequestPane(Widget):
             self._press(form, key, event.time)
             return True
         is_toggle = bool(form and key in ANSWER_KEYS and form.toggles(key))
-        is_wheel = isinstance(event, (events.MouseScrollDown, events.MouseScrollUp))
-        is_typed_too = key == "space" and len(self._lines) <= self._page
-        self._guard.note_input(event.time, has_keyboard and (key in _MOVES or is_wheel) and not is_typed_too)
+        self._guard.stir(event.time)
         if not (form and has_keyboard):
             return False
         if is_toggle:
@@ -83,7 +80,7 @@ class RequestPane(Widget):
         """What counts as shown is noted here, where it is drawn."""
         if not self._is_drawn:
             self._is_drawn = True
-            self._guard.note_change(_now())
+            self._guard.stir(_now())
         index, width = self._top + y, self.size.width
         if y == self._page:
             line = self._keys()
@@ -111,23 +108,19 @@ class RequestPane(Widget):
         return [each for key, meaning in pairs for each in (Segment(key, styles.STRONG), Segment(f" {meaning}  "))]
 
     def _press(self, form: RequestForm, key: str, at: float) -> None:
-        if not self._is_drawn:
-            self._guard.note_change(at)
-        press, seconds = object(), None
-        if form.takes(key) and self._has_shown_end:
-            seconds = self._guard.press(press, at)
-        else:
-            self._guard.note_input(at, is_for_the_inbox=False)
-        if seconds:
+        if not (self._is_drawn and self._has_shown_end and form.takes(key)):
+            self._guard.stir(at)
+        press = object()
+        if self._guard.press(press, at):
             # Through the inbox's own queue, so that any input that has come meanwhile is taken first.
-            self.set_timer(seconds, lambda: self.app.call_later(self._release, form, key, press))
+            self.set_timer(QUIET_SECONDS, lambda: self.app.call_later(self._release, form, key, press))
         elif not form.takes(key):
             self._say(f"{key} does not answer this request.")
         else:
             self._say(_HASTY if self._has_shown_end else "Read to the request's end first. Space shows more.")
 
     def _release(self, form: RequestForm, key: str, press: object) -> None:
-        if not (self._guard.release(press, _now()) and form is self._form):
+        if not (self._guard.release(press) and form is self._form):
             self._say(_HASTY)
             return
         self._say("")
@@ -141,7 +134,7 @@ class RequestPane(Widget):
         """Takes in a change of the form. Returns the line that is now to be read."""
         self._lines, start = self._form.lines(width) if self._form and width else ([], 0)
         self._is_drawn = False
-        self._guard.note_change(_now())
+        self._guard.stir(_now())
         self.refresh(layout=True)
         return start
 

@@ -9,7 +9,7 @@ from rich.segment import Segment
 
 from tailbell.core.offers import Offer, Part
 from tailbell.desk import showing
-from tailbell.desk.inbox.key_guard import KeyGuard
+from tailbell.desk.inbox.key_guard import QUIET_SECONDS, KeyGuard
 from tailbell.desk.inbox.request_form import RequestForm
 from tests.rigs.answering import AnsweringInbox, Asking
 from tests.rigs.waiting import until
@@ -17,13 +17,12 @@ from tests.rigs.waiting import until
 MODE = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
 
 
-def counted(*times, guard=None):
+def counted(*times):
     """Which of the answer keys at these times count, for a request that was drawn at time 0."""
-    guard, found = guard or KeyGuard(), []
-    guard.note_change(0.0)
+    guard, found = KeyGuard(), []
+    guard.stir(0.0)
     for at, following in zip(times, [*times[1:], float("inf")], strict=True):
-        wait = guard.press(key := object(), at)
-        if wait and at + wait < following and guard.release(key, at + wait):
+        if guard.press(key := object(), at) and at + QUIET_SECONDS < following and guard.release(key):
             found.append(at)
     return found
 
@@ -36,27 +35,21 @@ def test_only_a_key_that_stands_alone_counts():
     assert counted(*(9 + step * 0.4 for step in range(20))) == []  # typed, however slowly
 
 
-def test_after_work_in_the_inbox_a_key_counts_at_once_but_not_its_double_nor_a_paste():
-    guard = KeyGuard()
-    guard.note_input(1.0, is_for_the_inbox=True)
-    assert counted(2.0, 2.1, guard=guard) == [2.0]
-    guard.note_input(3.0, is_for_the_inbox=True)
-    assert counted(4.0, 4.001, 4.002, guard=guard) == []
+def test_typing_does_not_count_soon_after_an_answer_either():
+    assert counted(2.0, 6.0, 6.1, 6.2) == [2.0]
 
 
 @pytest.mark.parametrize("delay", [0.25, 0.66, 1.0, 1.8])
 @pytest.mark.parametrize("period", [0.03, 0.09, 0.4])
 def test_a_held_keys_repeats_never_count_however_the_keyboard_is_set(delay, period):
-    guard = KeyGuard()
-    guard.note_input(1.0, is_for_the_inbox=True)
-    assert counted(2.0, *(2.0 + delay + step * period for step in range(30)), guard=guard) == [2.0]
+    assert counted(2.0, *(2.0 + delay + step * period for step in range(30))) == [2.0] * (delay > QUIET_SECONDS)
 
 
 def test_a_change_under_a_key_takes_it_back():
     guard, key = KeyGuard(), object()
     assert guard.press(key, 1.0)
-    guard.note_change(1.01)
-    assert not guard.release(key, 1.5)
+    guard.stir(1.01)
+    assert not guard.release(key)
 
 
 @given(st.text(), st.integers(20, 50))
