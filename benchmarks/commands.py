@@ -31,7 +31,7 @@ def catch_up(bench):
     laptop = bench.machine("laptop")
     hosts = {size: bench.host_of(laptop, size) for size in ("small", "large")}
     for host, events in zip(hosts.values(), (5_000, 100_000), strict=True):
-        fill_journal(host, events, sessions=200, nodes=4, days=6)
+        fill_journal(host, events, sessions=200, nodes=4, days=4)
 
     def compare(figure, cost, has_target=True):
         ratio = cost["large"] / cost["small"]

@@ -13,18 +13,25 @@ from .peers import Agentbell, Baseline
 
 
 def one_hook(bench):
-    """The dearest of four hooks, on each Python, and that of 0.1.0 on the first."""
+    """Four hooks on each Python. On the system's, those of 0.1.0 take turns with them."""
     system = programs.debian("python3")
-    setups = {
-        f"Python {name}": (bench.installed(name, each), each) for name, each in ({"3.11": system} | pythons()).items()
-    }
-    setups["0.1.0 on Python 3.11"] = bench.with_first_release(), system
-    measures = {name: _measures_of_hooks(*setup) for name, setup in setups.items()}
-    cost = medians(25, **{f"{name}: {kind}": each for name in setups for kind, each in measures[name].items()})
-    for name in setups:
+    _compare_hooks(system, {"Python 3.11": bench.installed("3.11"), "0.1.0": bench.with_first_release()})
+    for name, python in pythons().items():
+        _compare_hooks(python, {f"Python {name}": bench.installed(name, python)})
+
+
+def _compare_hooks(python, machines):
+    measures = {name: _measures_of_hooks(machine, python) for name, machine in machines.items()}
+    cost = medians(40, **{f"{name}: {kind}": each for name in machines for kind, each in measures[name].items()})
+    for name in machines:
         bare, *hooks = (cost[f"{name}: {kind}"] for kind in measures[name])
-        measured = f"{min(hooks):.1f} to {max(hooks):.1f} ms; at most {max(hooks) / bare:.2f}x a bare {bare:.1f} ms"
-        report(f"CPU of one hook, {name}", measured, "1.44x", max(hooks) <= 1.44 * bare)
+        measured = f"{', '.join(f'{ms / bare:.2f}x' for ms in hooks)} a bare {bare:.1f} ms; at most {max(hooks):.1f} ms"
+        report(
+            f"CPU of a hook for a prompt, an answer, a stop and a permission, {name}",
+            measured,
+            "1.44x",
+            max(hooks) <= 1.44 * bare,
+        )
 
 
 def _measures_of_hooks(machine, python):

@@ -84,18 +84,27 @@ def beside_the_agent(bench):
         report(name, f"{idling.percent:.2f}% of a core, {idling.megabytes:.0f} MB")
 
 
-def listener(bench):
-    laptop = bench.installed("laptop")
+def _desk_with_hosts(bench, name, count):
+    """Returns its listener's process, and the hosts. Its screen is new, so the person counts as present."""
+    laptop = bench.installed(name)
     Desktop(laptop)
     laptop.provide(programs.debian("xprintidle"))
-    hosts = [bench.host_of(laptop, f"host{number}") for number in range(_HOSTS)]
+    hosts = [bench.host_of(laptop, f"{name}-{number}") for number in range(count)]
     process = laptop.start(laptop.tailbell, "listen", stderr=subprocess.DEVNULL)
-    until(lambda: laptop.run("status", "--json").stdout.count('"linked"') == _HOSTS)
+    until(lambda: laptop.run("status", "--json").stdout.count('"linked"') == count)
+    return psutil.Process(process.pid), hosts
+
+
+def listener(bench):
+    calm, hosts = _desk_with_hosts(bench, "calm", _HOSTS)
+    watchful, (failing,) = _desk_with_hosts(bench, "watchful", 1)
     for host in hosts:
-        host.session().ask().answer().fail()
-    idling = measure_idling({"listener": psutil.Process(process.pid)})["listener"]
+        host.session().prompt().ask().answer()
+    failing.session().prompt().fail()
+    idling, watching = measure_idling({"calm": calm, "watchful": watchful}).values()
     measured = f"{idling.percent:.3f}% of a core, of which {idling.childrens_percent:.3f}% in programs that it starts"
     report("Idle listener with five hosts", f"{measured}; {idling.megabytes:.0f} MB", "0.05%", idling.percent <= 0.05)
     for_pings = _HOSTS * 2 / wire.PING_SECONDS  # one thread sends each, and another reads its answer
     measured = f"{idling.wake_ups:.1f} a second, and {idling.wake_ups - for_pings:.1f} beside the pings"
     report("Its wake-ups", measured, "1 beside the pings", idling.wake_ups - for_pings <= 1)
+    report("With one host, an unseen finish and the person present", f"{watching.percent:.2f}% of a core")

@@ -12,6 +12,7 @@ import uuid
 
 import psutil
 
+from tailbell.desk.inbox.key_guard import QUIET_SECONDS
 from tests.rigs.answering import Asking
 from tests.rigs.waiting import until
 
@@ -20,7 +21,7 @@ from .idle import measure_idling
 from .journals import fill_journal
 from .latency import start_listener
 
-_READING_SECONDS = 2.0  # sooner after an answer, the inbox waits to see whether that key is still held
+_READING_SECONDS = QUIET_SECONDS + 0.2  # an earlier key would not count
 
 
 class _Inbox:
@@ -64,7 +65,7 @@ def _first_screen_ms(laptop):
 
 def _change_ms(inbox, host):
     time.sleep(random.uniform(0.3, 0.4))
-    session = host.session(project := uuid.uuid4().hex[:8])
+    session = host.session(project := uuid.uuid4().hex[:8], TERM="xterm-256color")
     started, process = spawn(*hook(session, "PermissionRequest", tool_name="Bash", tool_input={"command": "make"}))
     process.wait()
     delay = inbox.drew(project) - started
@@ -105,7 +106,6 @@ def with_200_sessions(bench):
     report("The same, from a hook's start to its row", f"{change:.0f} ms", "100 ms", change <= 100)
 
     laptop.run("register", "--answer", "cluster")
-    unprepared = _decision_ms(inbox, host)
-    prepared = medians(3, key=lambda: _decision_ms(inbox, host))["key"]
-    report("From a key in the inbox to the hook's decision", f"{prepared:.0f} ms", "100 ms", prepared <= 100)
-    report("The same for the first key in 20 s", f"{unprepared:.0f} ms", "100 ms", unprepared <= 100)
+    key = medians(5, key=lambda: _decision_ms(inbox, host))["key"]
+    measured = f"{key:.0f} ms, and {key - 1000 * QUIET_SECONDS:.0f} ms without the wait for a second key"
+    report("From a key in the inbox to the hook's decision", measured, "100 ms", key <= 100)

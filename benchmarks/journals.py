@@ -41,7 +41,7 @@ def fill_journal(machine, events, sessions, nodes, days):
     ids = [str(uuid.UUID(int=chance.getrandbits(128), version=4)) for _ in range(sessions)]
     turns, booted = events // len(_TURN), now - (days + 1) * 86400
     for turn in range(turns):
-        number = turn * sessions // turns if nodes > 10 else chance.randrange(sessions)
+        number = turn * sessions // turns if nodes > 10 else turn % sessions
         boot, host = f"{number % nodes:012x}", f"node{number % nodes}" if number % nodes else samples["ended"]["host"]
         about = {"session": ids[number], "host": host, "machine": f"{boot}-effffffc", "pid": 1000 + number}
         at = now - 4000 - days * 86400 * (1 - turn / turns)

@@ -51,7 +51,7 @@ class Stopwatch:
         return (self.arrivals.get(timeout=20) - started) * 1000
 
     def prompt_ms(self, machine):
-        session = machine.session()
+        session = machine.session(TERM="xterm-256color")
         delay = self.ms(*hook(session, "PermissionRequest", tool_name="Bash", tool_input={"command": "make clean"}))
         session.answer()
         return delay
