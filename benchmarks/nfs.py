@@ -13,7 +13,7 @@ _SERIES = {
     "tail -F": 40,
     "tail -F -s 0.25 --max-unchanged-stats=0": 40,
 }
-_LEADS = {"tail -F": 10, "tail -F -s 0.25 --max-unchanged-stats=0": 2}
+_LEADS = {"tail -F": 14, "tail -F -s 0.25 --max-unchanged-stats=0": 2}
 
 
 def through_nfs(bench):
