@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -35,7 +36,14 @@ def busy(machine, project="heron", **env):
 
 def watcher_of(session):
     (marker,) = session.machine.home.glob(f".tailbell/watching/{session.id}.*")
-    return marker, psutil.Process(int(marker.read_text()))
+    watcher = psutil.Process(int(marker.read_text()))
+    until(lambda: catches(watcher, signal.SIGTSTP))  # the last handler that it sets
+    return marker, watcher
+
+
+def catches(process, number):
+    caught = Path(f"/proc/{process.pid}/status").read_text().partition("SigCgt:")[2].split()[0]
+    return int(caught, 16) >> (number - 1) & 1
 
 
 def states(machine):
@@ -137,7 +145,8 @@ def test_a_stopped_agent_is_alive_and_a_watcher_says_when_slurm_suspends_it(inst
     session = busy(installed)
     marker, watcher = watcher_of(session)
     session.agent.send_signal(signal.SIGSTOP)
-    until(lambda: watcher.send_signal(signal.SIGTSTP) or marker.read_text().endswith("suspended"))
+    watcher.send_signal(signal.SIGTSTP)
+    until(lambda: marker.read_text().endswith("suspended"))
     assert states(installed) == {"heron": "working"}
 
 
@@ -224,7 +233,8 @@ def test_an_agent_that_is_killed_after_its_watcher_has_left_does_not_stay_workin
     installed.configure(min_seconds=0)
     session = installed.session().with_process().prompt()
     marker, watcher = watcher_of(session)
-    until(lambda: not marker.exists() or watcher.terminate())
+    watcher.terminate()
+    until(lambda: not marker.exists())
     session.agent.kill()
     session.agent.wait()
     assert states(installed) == {"heron": "failed"}
