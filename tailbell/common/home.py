@@ -41,10 +41,21 @@ NO_PYTHON = ROOT + "/no-python"  # where a hook last found none; hook.sh writes 
 NODE = ROOT + "/node"
 MANIFEST = ROOT + "/installed.json"
 
-_HAD_ROOT = bare_os.exists(ROOT)
 _KEY_BYTES = 32
 _KEY_WRITTEN_SECONDS = 0.1
 _last_read: "dict[str, bytes]" = {}
+
+
+def _has_root() -> bool:
+    """Whether ROOT is there, by its file server. NFS would go on showing one that another node has just removed."""
+    try:
+        bare_os.revalidate(ROOT)
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
+    return True
+
+
+_HAD_ROOT = __file__.startswith(ROOT + "/") or _has_root()  # a hook runs from there, and is spared the request
 
 
 def read(path: str) -> bytes:

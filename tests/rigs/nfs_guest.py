@@ -127,6 +127,11 @@ class Home:
         self._processes.append(subprocess.Popen(["unshare", "-u", *command], env=env, **pipes))
         return self._processes[-1]
 
+    def delete_tailbell(self):
+        """Later events come from new processes, as a hook's do: one that has seen the folder never makes it again."""
+        shutil.rmtree(self.path(SERVER, ".tailbell"))
+        self._writers.clear()
+
     def python(self, client, *code):
         return self.start(client, "python3", "-S", "-c", *code)
 
@@ -280,9 +285,9 @@ def damage():
             report("error of a held file", error_of(held))
         rings("login", "after-a-stale-handle")
 
-        shutil.rmtree(home.path(SERVER, ".tailbell"))
+        home.delete_tailbell()
         rings("login", "at-once-after-a-deletion")
-        shutil.rmtree(home.path(SERVER, ".tailbell"))
+        home.delete_tailbell()
         time.sleep(2)
         rings("login", "later-after-a-deletion")
 
