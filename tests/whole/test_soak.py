@@ -27,7 +27,7 @@ SESSIONS, NODES, EVENTS_PER_FAULT = 50, 4, 15
 # Root has no limit on processes. The user may read everything, since Python 3.6 lies wherever this clone does.
 USER, MAY_READ = "54371", "+dac_read_search"
 AS_USER = (f"--reuid={USER}", f"--inh-caps={MAY_READ}", f"--ambient-caps={MAY_READ}")
-# For the listener, since libfaketime breaks `time.sleep` from Python 3.11 on.
+# For the laptop, since libfaketime breaks `time.sleep` from Python 3.11 on.
 SHIFTED_TIME = "import pathlib, time\ntime.time = lambda real=time.time: real() + int(pathlib.Path({!r}).read_text())"
 
 
@@ -53,6 +53,7 @@ class Soak:
         faked = programs.faked_clock() | {"FAKETIME_TIMESTAMP_FILE": self.host_clock.file, "FAKETIME_NO_CACHE": 1}
         host.use_python(programs.python36(), faked)
         (laptop.root / "sitecustomize.py").write_text(SHIFTED_TIME.format(str(self.laptop_clock.file)))
+        laptop.env["PYTHONPATH"] = str(laptop.root)  # commands too, or the listener finds their requests expired
         host.provide(programs.debian("hostname"))
         host.root.parent.chmod(0o755)
         subprocess.run(["chown", "-R", USER, host.home], check=True)
@@ -64,8 +65,7 @@ class Soak:
         self.start_listener()
 
     def start_listener(self):
-        shifted = {"PYTHONPATH": str(self.laptop.root)}
-        self.listener = self.laptop.start(self.laptop.tailbell, "listen", env=shifted, stderr=subprocess.DEVNULL)
+        self.listener = self.laptop.start(self.laptop.tailbell, "listen", stderr=subprocess.DEVNULL)
         until(lambda: self.laptop.run("status", "--json").stdout.count('"linked"') and self.followers())
 
     def followers(self):
