@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 OUTAGES = "outages"  # stands in for the home of notices about lost links
 DIRECTIONS = "directions"  # and of the way to a session that is out of reach
 _SUMMARIES = "summaries"  # and of summaries
+_REDRAW_AGAIN_SECONDS = 3.0
 _MUFFLED_CHECK_SECONDS = 3.0  # asking may start a program
 
 
@@ -86,6 +87,7 @@ class Ringer:
         self._stale: set[str] = set()  # homes whose prompts are marked as perhaps no longer true
         self._arrivals: dict[str, _Arrival] = {}
         self._reminders: dict[str, _Reminder] = {}
+        self._failed_redraws: dict[str, float] = {}  # when each was last tried
         self._recent: dict[str, float] = {}  # when each of the latest was shown, but for prompts
         self._sent_at: deque[float] = deque(maxlen=SENDS_REMEMBERED)
         self._burst: set[str] | None = None  # while one is gathered: those that were shown just before it
@@ -93,7 +95,8 @@ class Ringer:
     @property
     def is_waiting(self) -> bool:
         """Whether `tick` has anything to look at."""
-        return bool(self._arrivals or (self._reminders and self._route.policy.seconds_to_reminder(1)))
+        may_remind = self._reminders and self._route.policy.seconds_to_reminder(1)
+        return bool(self._arrivals or self._failed_redraws or may_remind)
 
     def update(self, feed: Feed, first_start: bool = False) -> None:
         notices, now = feed.snapshot.notices, self._clock()
@@ -109,6 +112,7 @@ class Ringer:
         self._ring_what_may(now)
 
     def tick(self) -> None:
+        self._redraw_again(self._clock())
         self._remind(self._clock())
         self._ring_what_may(self._clock())
 
@@ -194,10 +198,20 @@ class Ringer:
         words = _digest(banner)
         if words == entry.words:
             return
-        with suppress(UndeliveredError):  # it stays as it was, and can still be withdrawn
+        try:
             handle = self._outlet.redraw(entry.handle, banner) if entry.words else entry.handle
-            self._note_change(notice.id, banner)
-            self._record(entry._replace(kind=notice.kind, title=banner.title, handle=handle, words=words))
+        except UndeliveredError:  # it stays as it was, and can still be withdrawn
+            self._failed_redraws[notice.id] = self._clock()
+            return
+        self._note_change(notice.id, banner)
+        self._record(entry._replace(kind=notice.kind, title=banner.title, handle=handle, words=words))
+
+    def _redraw_again(self, now: float) -> None:
+        for notice_id in [each for each, at in self._failed_redraws.items() if abs(now - at) >= _REDRAW_AGAIN_SECONDS]:
+            del self._failed_redraws[notice_id]
+            entry = self._standing.get(notice_id)
+            if entry and (notice := self._listed.get(entry.home, {}).get(notice_id)):
+                self._redraw(notice, entry.home)
 
     def _remind(self, now: float) -> None:
         """Rings again, in place of its banner, each prompt whose time has come and against which nothing speaks."""

@@ -39,6 +39,8 @@ class Desk(Outlet):
         return banner.notice.id
 
     def redraw(self, handle, banner):
+        if self.fault:
+            raise UndeliveredError(self.fault)
         self.redrawn.append(banner)
         self.on_screen[handle] = banner
         return handle
@@ -315,3 +317,16 @@ def test_a_prompt_that_still_waits_rings_again_unless_muted_dismissed_or_out_of_
     desk.ringer.dismiss()
     desk.wait(300)
     assert (len(desk.rung), desk.ringer.is_waiting) == (6, False)
+
+
+def test_a_redraw_that_fails_is_tried_again_for_as_long_as_its_notice_stands(desk):
+    kept, answered = (desk.notice(name, "permission", tool="Read") for name in ("heron", "wren"))
+    desk.stands(kept, answered)
+    desk.fault = "the daemon is frozen"
+    desk.stands(kept.but(tool="Bash"), answered.but(tool="Bash"))
+    desk.wait(10)
+    desk.stands(kept.but(tool="Bash"))
+    desk.fault = None
+    desk.wait(10)
+    assert [(banner.notice.id, banner.body) for banner in desk.redrawn] == [("heron", "Bash")]
+    assert (len(desk.rung), desk.ringer.is_waiting) == (2, False)
