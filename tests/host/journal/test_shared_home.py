@@ -11,6 +11,7 @@ import subprocess
 import pytest
 
 from tests.rigs import programs
+from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system
 
@@ -73,7 +74,8 @@ def test_damage_and_deletion_cost_no_other_event(laptop, node):
     rings(node, listener, "after a cut")
     segment_of(node).unlink()
     rings(node, listener, "after an unlink")
-    shutil.rmtree(node.home / ".tailbell")
+    folder = node.home / ".tailbell"
+    until(lambda: shutil.rmtree(folder, ignore_errors=True) or not folder.exists())  # the listener is at work in it
     rings(node, listener, "after a deletion")
     assert titles(listener) == ["first", "after damage", "after a cut", "after an unlink", "after a deletion"]
 
