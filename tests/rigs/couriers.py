@@ -70,3 +70,7 @@ class Link:
 def waiting(machine):
     """The notices in the outbox."""
     return list(machine.home.glob(".tailbell/outbox/v1/*/*.waiting"))
+
+
+def titles(slack):
+    return [message.partition("\n")[0] for message in slack.messages]

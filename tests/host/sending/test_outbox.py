@@ -8,22 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from tests.rigs.couriers import Link, all_done, ours, tell, waiting
+from tests.rigs.couriers import Link, all_done, ours, tell, titles, waiting
 from tests.rigs.ntfy import Ntfy
 from tests.rigs.services import Slack
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system
-
-
-@pytest.fixture
-def slack():
-    with contextlib.closing(Slack()) as service:
-        yield service
-
-
-def titles(slack):
-    return [message.partition("\n")[0] for message in slack.messages]
 
 
 def told(slack):

@@ -10,24 +10,14 @@ import psutil
 import pytest
 
 from tests.rigs import sshd
-from tests.rigs.couriers import Link, all_done, ours, tell, waiting
+from tests.rigs.couriers import Link, all_done, ours, tell, titles, waiting
 from tests.rigs.machine import HEADLESS
 from tests.rigs.ntfy import ClaudeBesideNtfy, Ntfy, Phone
-from tests.rigs.services import HANG, Slack
+from tests.rigs.services import HANG
 from tests.rigs.waiting import until
 
 JOB = {"SLURM_JOB_ID": "19"}
 ALL_DAY = "00:00-00:00"
-
-
-@pytest.fixture
-def slack():
-    with contextlib.closing(Slack()) as service:
-        yield service
-
-
-def titles(slack):
-    return [message.partition("\n")[0] for message in slack.messages]
 
 
 def has_looked(machine):

@@ -1,0 +1,11 @@
+import contextlib
+
+import pytest
+
+from tests.rigs.services import Slack
+
+
+@pytest.fixture
+def slack():
+    with contextlib.closing(Slack()) as service:
+        yield service
