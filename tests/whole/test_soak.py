@@ -108,6 +108,14 @@ class Soak:
 
         until(lambda: not untold(), timeout=60, what=state)
 
+    def left_standing(self):
+        count = self.desktop.displayed()
+        self.desktop.control("close-all")
+        titles = [banner["summary"] for banner in self.desktop.closed()[:count]]
+        history = self.laptop.run("history", "-n", "5000").stdout.splitlines()
+        about = [line for line in history if any(title in line for title in titles)]
+        return "\n".join([f"{titles} after", *self.faults[-20:], *about])
+
     def cut_link(self):
         self.master.kill()
         self.work()
@@ -254,7 +262,7 @@ def test_nothing_is_lost_repeated_stale_or_leaked(laptop, host, cluster, small_d
     titles = collections.Counter(title for title in soak.desktop.titles() if title.startswith("p"))
     repeats = sum(titles.values()) - len(titles)
     assert repeats <= soak.listener_kills
-    until(lambda: soak.desktop.displayed() == 0, what=soak.desktop.displayed)
+    until(lambda: soak.desktop.displayed() == 0, what=soak.left_standing)
     soak.listener.terminate()
     until(lambda: not host.running("python"), what=lambda: host.running("python"))
     assert list(host.home.glob(".tailbell/wa*/*")) == []

@@ -80,9 +80,10 @@ def is_undecided(*prompts):
 
 @pytest.mark.system
 def test_typing_pasting_and_a_held_key_answer_nothing_and_one_key_answers_one_prompt(installed, inbox):
-    first = Asking(installed, **bash("echo first\x1b[2K\u202e"))
+    # Both have an "a" in their names, so that the filter below hides neither, and moves no cursor.
+    first = Asking(installed, session=installed.session("alpha"), **bash("echo first\x1b[2K\u202e"))
     inbox.shows(r"echo first\x1b[2K\u202e")
-    second = Asking(installed, **bash("echo second"))
+    second = Asking(installed, session=installed.session("beta"), **bash("echo second"))
     inbox.shows("2 waiting")
     inbox.tmux("set-buffer", "a")
     for keys in (("send-keys", "-l", "add a dad"), ("paste-buffer", "-p"), ("send-keys", "-N", "40", "a")):

@@ -53,7 +53,7 @@ def test_each_notice_is_one_push_whether_or_not_its_host_can_send(laptop, host_s
     none.answer("make CANARY")
     host_side.session("meanwhile", **reachable).ask()
     host_side.session("later", **UNREACHABLE).ask()
-    until(lambda: len(titles(server)) == 5)
+    until(lambda: len(titles(server)) == 5, what=lambda: (titles(server), host_side.faults()))
     laptop.listen("cluster").ready("cluster", timeout=60)
     until(lambda: fates(laptop) == expected | {"meanwhile": by_host, "later": by_relay}, 40, lambda: fates(laptop))
     assert sorted(title.partition(":")[0] for title in titles(server)) == sorted([*expected, "meanwhile", "later"])

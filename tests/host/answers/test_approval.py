@@ -49,22 +49,22 @@ def test_the_real_claude_code_is_denied_and_allowed_by_phone_and_its_dialog_stil
         terminal.shows("Do you want to")
         return phone.got("Allow", count)
 
-    def finished(push):
+    def finished(push, count):
         phone.cleared(push)
-        until(lambda: "All set." in terminal.screen().rpartition("Bash(touch")[2], 60, terminal.screen)
+        until(lambda: "All set." in terminal.screen().partition(f"number {count}")[2], 60, terminal.screen)
 
     phone.press(push := asked(1), "Deny")
-    finished(push)
+    finished(push, 1)
     assert not made.exists()
 
     phone.press(push := asked(2), "Allow")
-    finished(push)
+    finished(push, 2)
     made.unlink()
 
     push = asked(3)
     time.sleep(1)  # a dialog ignores keys at first
     terminal.press("Enter")
-    finished(push)
+    finished(push, 3)
     made.unlink()
 
     push = asked(4)
