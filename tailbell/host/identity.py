@@ -17,10 +17,10 @@ def boot() -> str:
     return _BOOT or bare_os.hostname()
 
 
-def machine() -> str:
-    """Names the boot and the pid namespace: all processes that agree on what a pid means."""
+def machine(pid: str = "self") -> str:
+    """Names a process's boot and pid namespace: all that agree on what a pid means. Or the boot, if that is hidden."""
     try:
-        return f"{boot()}-{native.stat('/proc/self/ns/pid').st_ino:x}"
+        return f"{boot()}-{native.stat(f'/proc/{pid}/ns/pid').st_ino:x}"
     except OSError:
         return boot()
 
@@ -57,7 +57,8 @@ def runs_in_a_container(event: Event) -> bool:
     """Whether the event's process is among those that this one can see, under whichever pid."""
     own_pid = b"\t%d" % event.pid
     for pid in filter(str.isdigit, native.listdir("/proc") if event.born else ()):
-        if birth_of(pid) == event.born and bare_os.is_alive(int(pid)):
+        # Containers that start together have agents with one pid, born in one tick.
+        if birth_of(pid) == event.born and machine(pid) in (event.machine, boot()) and bare_os.is_alive(int(pid)):
             pids = bare_os.read(f"/proc/{pid}/status").partition(b"NSpid:")[2].partition(b"\n")[0]
             if pids.endswith(own_pid):
                 return True

@@ -10,6 +10,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tailbell.core.events import Event
+from tailbell.host import identity
 from tests.rigs import programs
 from tests.rigs.machine import HEADLESS
 from tests.rigs.waiting import until
@@ -187,6 +189,14 @@ def test_containers_with_one_pid_and_one_conversation_are_apart_and_only_a_kille
         os.utime(marker, (time.time() - 600,) * 2)
     assert sorted(settled(installed, installed.listen())) == [("paused", "permission")]
     assert "failed" in installed.run("history").stdout
+
+
+def test_a_twin_in_another_container_does_not_keep_a_killed_agent_alive(installed):
+    killed, twin = (str(Container(installed.session()).first.pid) for _ in range(2))
+    agent = Event(pid=1, born=identity.birth_of(twin), machine=identity.machine(killed))
+    os.kill(int(killed), signal.SIGKILL)
+    until(lambda: not identity.runs_in_a_container(agent))
+    assert identity.runs_in_a_container(agent.but(machine=identity.machine(twin)))
 
 
 @pytest.mark.parametrize("is_key_pressed", [False, True])
