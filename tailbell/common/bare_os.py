@@ -4,17 +4,12 @@ Importing `os` would add a quarter to the hook's cost, so every module on the ho
 `native`, the built-in module that `os` wraps. It has no `path`, and its `environ` holds bytes.
 """
 
-import _thread
 import sys
 import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os as native
-    from collections.abc import Callable
-    from typing import TypeVar
-
-    T = TypeVar("T")
 elif sys.platform == "win32":
     import nt as native
 else:
@@ -22,7 +17,6 @@ else:
 
 __all__ = ["native"]
 
-_STALLED_SECONDS = 0.6
 BINARY: int = getattr(native, "O_BINARY", 0)
 
 
@@ -117,77 +111,6 @@ def remove(path: str) -> None:
         native.unlink(path)
     except OSError:
         return  # someone else was quicker
-
-
-_alarms: "list[object]" = []  # the one that still counts
-
-
-def set_alarm(seconds: float, action: "Callable[[], object]") -> None:
-    """Takes the place of any earlier one. On Windows the action runs in a thread, so it must end the process itself."""
-    _alarms[:] = [object()]
-    if sys.platform == "win32":
-
-        def ring(token: object) -> None:
-            time.sleep(seconds)
-            if token in _alarms:
-                action()
-
-        _thread.start_new_thread(ring, (_alarms[0],))
-    else:
-        import _signal  # type: ignore[import-not-found]
-
-        _signal.signal(_signal.SIGALRM, lambda *_: action())
-        _signal.setitimer(_signal.ITIMER_REAL, seconds)
-
-
-def exit_in(seconds: float) -> None:
-    """Sets an alarm that ends this process, with status 0."""
-    set_alarm(seconds, lambda: native._exit(0))
-
-
-def exit_at_latest_in(seconds: float) -> None:
-    """Ends this process even from inside a call to a stalled file server, where no signal's handler gets to run."""
-
-    def end() -> None:
-        time.sleep(seconds)
-        if _alarms:  # or they were cancelled
-            native._exit(0)
-
-    _start_thread(end)
-
-
-def unless_stalled(work: "Callable[[], T]", otherwise: "T") -> "T":
-    """The result of work that reads a folder whose file server may have stalled, or `otherwise` after a moment."""
-    results, finished = [], _thread.allocate_lock()
-    finished.acquire()
-
-    def run() -> None:
-        try:
-            results.append(work())
-        finally:
-            finished.release()
-
-    if not _start_thread(run):
-        return work()
-    finished.acquire(timeout=_STALLED_SECONDS)
-    return results[0] if results else otherwise
-
-
-def _start_thread(work: "Callable[[], None]") -> bool:
-    try:
-        _thread.start_new_thread(work, ())
-    except RuntimeError:  # the user's limit on processes counts threads
-        return False
-    return True
-
-
-def cancel_alarm() -> None:
-    """Cancels the alarm. Any thread may call it."""
-    _alarms.clear()
-    if sys.platform != "win32":
-        import _signal
-
-        _signal.setitimer(_signal.ITIMER_REAL, 0)
 
 
 def is_alive(pid: int) -> bool:

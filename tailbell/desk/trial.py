@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from ..common.polling import within
+from ..common.deadlines import within
 from ..core import delivery
 from ..core.errors import UndeliveredError
 from ..core.notices import Notice

@@ -6,7 +6,7 @@ tailbell's own. A test holds it to that.
 
 import time
 
-from ..common import bare_os, fault_log, home
+from ..common import deadlines, fault_log, home
 from ..common.bare_os import native
 from . import agents
 from .recording.payload import read_payload
@@ -23,12 +23,12 @@ def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
     """Records one payload and exits. `parent_pid` is the process that ran the registered command."""
     started, deadline = time.time(), time.monotonic() + _WHOLE_SECONDS
     try:
-        bare_os.exit_in(_WHOLE_SECONDS)
-        bare_os.exit_at_latest_in(_WHOLE_SECONDS + 0.5)
+        deadlines.exit_in(_WHOLE_SECONDS)
+        deadlines.exit_at_latest_in(_WHOLE_SECONDS + 0.5)
         agent = agents.load(agent_name)
         settings = home.settings()
         payload = read_payload() if agent.sends_payload else {}
-        bare_os.exit_in(max(1.0, deadline - time.monotonic()))
+        deadlines.exit_in(max(1.0, deadline - time.monotonic()))
         event = agent.translate(payload, settings, int(parent_pid) if parent_pid.isdigit() else 0)
         del payload  # or a detached process would keep it
         if event:

@@ -64,6 +64,20 @@ def test_a_hook_ends_though_it_is_inside_a_call_to_a_stalled_file_server(install
 
 
 @pytest.mark.system
+def test_no_thread_ends_before_a_fork_since_that_can_crash_an_old_pythons_courier(laptop):
+    script = """if True:
+        import os, sys, time
+        sys.path.insert(0, sys.argv[1])
+        from tailbell.common.deadlines import unless_stalled
+        print(unless_stalled(lambda: "quick", ""), unless_stalled(lambda: time.sleep(0.7), "stalled"))
+        time.sleep(0.3)
+        print(len(os.listdir("/proc/self/task")), flush=True)
+        os.wait() if os.fork() else print(unless_stalled(lambda: "forked", ""))"""
+    done = laptop.execute(programs.python36(), "-BIS", "-c", script, programs.ROOT)
+    assert done.stdout.split() == ["quick", "stalled", "3", "forked"], done.stderr
+
+
+@pytest.mark.system
 def test_a_home_that_is_away_for_a_moment_ends_no_worker_and_clears_no_push(installed):
     discord = Discord()
     installed.configure(min_seconds=0, **discord.settings)

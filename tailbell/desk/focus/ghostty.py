@@ -4,7 +4,7 @@ import contextlib
 import uuid
 from urllib.parse import quote
 
-from ...common.polling import within
+from ...common.deadlines import within
 from ...common.programs import output
 from ...common.terminal import emulators
 from ...core.errors import UndeliveredError

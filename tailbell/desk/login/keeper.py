@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 from ...common import bare_os, programs
+from ...common.deadlines import within
 from ...common.files import write_text
-from ...common.polling import within
 from .. import paths
 from ..backoff import LONGEST_SECONDS, Backoff
 from ..listener import lock

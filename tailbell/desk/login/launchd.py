@@ -5,8 +5,8 @@ import os
 import plistlib
 from pathlib import Path
 
+from ...common.deadlines import within
 from ...common.files import Changes
-from ...common.polling import within
 from .. import paths, systems
 from ..screen.tools import Call
 from .manager import Manager, command, variables

@@ -4,6 +4,7 @@ from ...common import bare_os, home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
+from . import claude_hooks
 from .base import RAN, RESTING, WAITING, WORKING, Agent, Hook, Status
 from .fields import call_digest, code, first_question, json_file, nested, objects, text
 from .surroundings import arguments_of, claude_pid, in_claude_panel, under_headless_claude
@@ -230,8 +231,6 @@ class ClaudeCode(Agent):
 
     def _may_be_answered_unasked(self, prompt: Event) -> bool:
         """Whether a program may answer before a person could: the SDK's host, or someone else's hook."""
-        from . import claude_hooks
-
         if self.is_headless(prompt):
             return True
         return prompt.kind == events.PERMISSION and claude_hooks.has_rival_hook(
@@ -265,10 +264,8 @@ class ClaudeCode(Agent):
         return HookFile(self.hook_file(), groups)
 
     def obstacles(self) -> "list[str]":
-        from .claude_hooks import forbidding_policies
-
         own = [obstacle for path in _settings_files() for obstacle in hooks_turned_off(path, json_file(path))]
-        return forbidding_policies(self.folder()) + own
+        return claude_hooks.forbidding_policies(self.folder()) + own
 
 
 AGENT = ClaudeCode()

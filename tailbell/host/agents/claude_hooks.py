@@ -1,6 +1,6 @@
 """Finds the hooks that Claude Code runs besides tailbell's: from settings, an administrator, plugins or options."""
 
-from ...common import bare_os, home
+from ...common import bare_os, deadlines, home
 from ...core.records import to_json
 from ..registration import is_ours
 from .fields import json_file, objects, text
@@ -21,7 +21,7 @@ def has_rival_hook(folder: str, users_settings: "list[str]", pid: int) -> bool:
     if pid and any(word.startswith(_OPTIONS_THAT_ADD_HOOKS) for word in arguments_of(pid)):
         return True
     settings = [*users_settings, *_managed_settings(folder)]
-    return bare_os.unless_stalled(lambda: read_for_rival(*settings, *_plugins_hook_files(folder, settings)), False)
+    return deadlines.unless_stalled(lambda: read_for_rival(*settings, *_plugins_hook_files(folder, settings)), False)
 
 
 def forbidding_policies(folder: str) -> "list[str]":

@@ -5,7 +5,7 @@ Its `notify` setting is left alone: that also fires for hidden threads.
 
 import time
 
-from ...common import bare_os, home
+from ...common import bare_os, deadlines, home
 from ...common.terminal import places
 from ...core import events
 from ...core.events import Event
@@ -248,7 +248,7 @@ def _reviewer(project: str) -> str:
     from ..registration import toml
 
     config = toml.load(AGENT.folder() + "/config.toml")
-    overrides: "Payload" = bare_os.unless_stalled(lambda: toml.load(project + "/.codex/config.toml"), {})
+    overrides: "Payload" = deadlines.unless_stalled(lambda: toml.load(project + "/.codex/config.toml"), {})
     config.update(overrides)
     reviewer = text(config, "approvals_reviewer")
     in_profiles = {text(profile, "approvals_reviewer") for profile in nested(config, "profiles").values()}

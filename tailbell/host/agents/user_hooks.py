@@ -2,7 +2,7 @@
 
 import sys
 
-from ...common import bare_os, home
+from ...common import deadlines, home
 from ..registration import is_ours
 from .fields import json_file, objects, text
 
@@ -15,7 +15,7 @@ RIVAL_HOOK_SECONDS = 1.5
 
 def has_rival(*settings_files: str) -> bool:
     """Whether someone else's PermissionRequest hook may answer before a person could."""
-    return bare_os.unless_stalled(lambda: read_for_rival(*settings_files), False)
+    return deadlines.unless_stalled(lambda: read_for_rival(*settings_files), False)
 
 
 def read_for_rival(*settings_files: str) -> bool:

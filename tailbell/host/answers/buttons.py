@@ -1,7 +1,7 @@
 """The phone's Allow and Deny buttons: their topic, whether they are there, and taking them away."""
 
 from ...common import bare_os, home
-from ...common.polling import within
+from ...common.deadlines import within
 from ...core.events import Event
 from ...core.settings import Settings
 from ..recording import markers

@@ -10,7 +10,7 @@ import signal
 import sys
 import time
 
-from ...common import bare_os, fault_log, home
+from ...common import bare_os, deadlines, fault_log, home
 from ...core import events, offers
 from ...core.errors import TailbellError
 from ...core.offers import Answer, Offer
@@ -38,7 +38,7 @@ def main(agent_name: str, parent_pid: str = "") -> "NoReturn":
     try:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # sent when the dialog is dismissed
         settings, payload = home.settings(), read_payload()
-        bare_os.cancel_alarm()
+        deadlines.cancel_alarm()
         agent = agents.load(agent_name)
         asked = agent.translate(payload, settings, int(parent_pid) if parent_pid.isdigit() else 0)
         if asked and recorder.is_prompt(asked) and asked.agent == agent.name:

@@ -1,6 +1,6 @@
 """Reads what an agent writes to a hook's stdin."""
 
-from ...common import bare_os, fault_log
+from ...common import deadlines, fault_log
 from ...common.bare_os import native
 from ...core.errors import TailbellError
 from ...core.records import from_json
@@ -18,7 +18,7 @@ def read_payload() -> "dict[str, Any]":
 
     It sets an alarm, which the caller must replace or cancel.
     """
-    bare_os.set_alarm(_STDIN_SECONDS, _give_up_reading)
+    deadlines.set_alarm(_STDIN_SECONDS, _give_up_reading)
     data = bytearray()
     parse_from = 0
     for chunk in iter(lambda: native.read(0, 1 << 16), b""):
@@ -37,6 +37,6 @@ def read_payload() -> "dict[str, Any]":
 
 
 def _give_up_reading() -> None:
-    bare_os.exit_in(1.0)  # the log may hang too
+    deadlines.exit_in(1.0)  # the log may hang too
     fault_log.note("hook", TailbellError(f"no whole payload came within {_STDIN_SECONDS} s"))
     native._exit(0)

@@ -1,6 +1,6 @@
 """Names the project that a session works in, and its worktree or branch. It reads git's files, and never runs git."""
 
-from ...common import bare_os, home
+from ...common import bare_os, deadlines, home
 from ...common.bare_os import as_utf8
 from ...core.events import Origin
 
@@ -16,7 +16,7 @@ def locate(session: Origin, cwd: str, launched_in: str = "") -> None:
         root = _root(cwd) or _root(launched_in)
         return (root, *_checkout(root)) if root else ("", "", "")
 
-    root, session.repository, session.branch = bare_os.unless_stalled(look, ("", "", ""))
+    root, session.repository, session.branch = deadlines.unless_stalled(look, ("", "", ""))
     root = root or launched_in or cwd
     session.project, session.folder = root.rstrip("/").rpartition("/")[2] or "/", launched_in or root
 

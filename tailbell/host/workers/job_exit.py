@@ -2,8 +2,7 @@
 
 import time
 
-from ...common import bare_os
-from ...common.polling import within
+from ...common import bare_os, deadlines
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
@@ -34,10 +33,10 @@ def await_couriers(event: Event) -> None:
     seconds = seconds_to_wait(event)
     if not seconds:
         return
-    bare_os.cancel_alarm()  # the hook's own deadline
+    deadlines.cancel_alarm()  # the hook's own deadline
     if event.type == events.ENDED and event.unattended:
         time.sleep(_LATE_HOOK_SECONDS)
-    within(seconds, lambda: not markers.all_sending(event))
+    deadlines.within(seconds, lambda: not markers.all_sending(event))
     if event.type == events.ENDED:
         for marker in markers.all_sending(event):  # a killed courier's would hold up each later run
             bare_os.remove(marker)
