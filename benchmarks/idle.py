@@ -18,7 +18,7 @@ from .bench import report
 from .journals import fill_journal
 from .latency import loopback_services
 
-_SECONDS = 40  # twice the time between two questions whether the person is present
+_SECONDS = 100  # the kernel counts ended children's CPU in steps of 10 ms
 _HOSTS = 5
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     Outcome = Literal["done", "refused", "unconfirmed"]
 
 PROTOCOL = 1
-PING_SECONDS = 5.0
+PING_SECONDS = 10.0
 LEASE_SECONDS = 30.0  # either end gives up after this much silence
 MAX_LINE_BYTES = 64 * 1024
 MAX_ITEMS = 10_000

@@ -74,7 +74,7 @@ class Follower:
             self._settled_at = time.monotonic() + _SETTLING_SECONDS
         if not (self._visibility.changed(self.latest) or changed):
             return None
-        self.latest = self._panes.snapshot(self._tracker, now)
+        self.latest = self._panes.snapshot(self._tracker, self._journal.read_at)
         self.latest.after_gap = after_gap
         self._visibility.mark(self.latest)
         self._receipts.mark(self.latest)

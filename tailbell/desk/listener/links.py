@@ -57,6 +57,12 @@ class Links:
         """An earlier listener's links of which no transport has spoken. They are no longer followed."""
         return list(self._inherited) if time.monotonic() - self._started_at > OUTAGE_SECONDS else []
 
+    def is_any_down(self) -> bool:
+        return bool(self._down_at)
+
+    def has_unseen_finish(self) -> bool:
+        return any(each.unseen for feed in self.feeds.values() for each in feed.snapshot.activities.values())
+
     def long_down(self) -> set[str]:
         return {name for name, at in self._down_at.items() if time.monotonic() - at >= OUTAGE_SECONDS}
 

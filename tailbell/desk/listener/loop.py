@@ -9,7 +9,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from typing import Any, cast
 
 from ...common import home, mute
@@ -21,6 +21,7 @@ from ...core.outlet import Outlet
 from ...core.settings import Settings
 from ...core.wording import Wording
 from ..focus.attention import Attention
+from ..folder_changes import FolderChanges
 from ..screen import locale
 from ..transport import DOWN, SHARED, Desk, Feed, LinkGone, LinkStatus, Transport
 from . import relay
@@ -34,7 +35,7 @@ from .store import Store
 from .visits import Visits
 
 _LAST_BANNER_SECONDS = 3.0  # how long an outlet may go on once the listener is to end
-_TICK_SECONDS = 1.5  # all that wakes an idle listener, beside its links
+_TICK_SECONDS, _RESTING_TICK_SECONDS = 1.5, 5.0  # all that wakes an idle listener, beside its links
 _PRUNE_SECONDS = 600.0
 _RESTART_SECONDS = 5.0
 
@@ -51,6 +52,7 @@ class Listener:
         self._person = self._ask_person()
         self._queue: queue.SimpleQueue[News] = queue.SimpleQueue()
         self.desk = Desk(settings, named_hosts, self._desk_state(), inbox=cast(Any, self._queue))
+        self._edits = FolderChanges(home.ROOT, lambda: self.call_soon(self._look_around))  # the config, a mute, hosts
         self._config = home.config_text()
         self._links = Links(store, is_main=not only_link)
         self.desk.last_homes.update(self._links.homes)
@@ -82,7 +84,7 @@ class Listener:
         self._match_relays()
         threads = [threading.Thread(target=self._keep_running, args=each, daemon=True) for each in transports.items()]
         try:
-            with server.serving(self._only_link, self._queue.put):
+            with server.serving(self._only_link, self._queue.put), closing(self._edits):
                 for thread in threads:
                     thread.start()
                 while not self.desk.stopping.is_set():
@@ -120,16 +122,23 @@ class Listener:
                 return
 
     def _take_turn(self) -> None:
+        tick_at = self._ticked_at + (_RESTING_TICK_SECONDS if self._may_rest() else _TICK_SECONDS)
         with suppress(queue.Empty):
-            self._handle(self._queue.get(timeout=max(0.0, self._ticked_at + _TICK_SECONDS - time.monotonic())))
-        if time.monotonic() - self._ticked_at >= _TICK_SECONDS:
+            self._handle(self._queue.get(timeout=max(0.0, tick_at - time.monotonic())))
+        if time.monotonic() >= tick_at:
             self._tick()
         self._tell_subscribers()
+
+    def _may_rest(self) -> bool:
+        """Whether nothing is awaited that only a look would show: a new SSH connection, or a window in front."""
+        awaits_connection = self._links.is_any_down() or self._settings.host_pattern
+        awaits_look = self._person.present and self._links.has_unseen_finish()
+        return not (awaits_connection or awaits_look) and self._edits.misses_nothing()
 
     def _handle(self, news: News) -> None:
         match news:
             case Feed():
-                self._look_around()  # so that it rings by the config as it is now
+                self._follow_config_and_person()  # so that it rings by them as they are now
                 self._route(news)
             case LinkStatus():
                 self._note_link(news)
@@ -273,11 +282,7 @@ class Listener:
 
     def _look_around(self) -> None:
         """Takes in what changes with no word: the config, a mute, presence, trouble, and what transports watch."""
-        if (config := home.config_text()) != self._config:
-            self._config = config
-            self._settings.load(config)
-            self._match_relays()
-        self._person = self._ask_person()
+        self._follow_config_and_person()
         self.desk.state = self._desk_state()
         self.desk.lookout.look()
         condition = messages.State(
@@ -285,6 +290,13 @@ class Listener:
         )
         if condition != self._condition:
             self._condition, self._state = condition, None
+
+    def _follow_config_and_person(self) -> None:
+        if (config := home.config_text()) != self._config:
+            self._config = config
+            self._settings.load(config)
+            self._match_relays()
+        self._person = self._ask_person()
 
     def _find_troubles(self) -> list[str]:
         fix = "so nothing rings there. To start the listener afresh, run: tailbell install"

@@ -27,6 +27,7 @@ class View:
         self._summary = Summary(self._reader, self.tracker) if like is None and skips_old_turns else None
         self._has_begun = False
         self.has_read_like = False  # that event itself
+        self.read_at = 0.0  # when the latest update began: all that happened before is known
 
     def update(
         self,
@@ -40,6 +41,7 @@ class View:
         `after_each` is also given the notice that the tracker withheld for the event, if any.
         """
         now, has_news = time.time(), False
+        self.read_at = now
         summarised = self._summary.load() if self._summary and not self._has_begun else []
         is_old_news, self._has_begun = after_gap or not self._has_begun, True
         for event in itertools.chain(summarised, self._reader.poll(woken or after_gap)):

@@ -2,15 +2,18 @@
 
 import json
 import os
+import queue
 import re
 import shutil
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from tailbell.common import home
+from tailbell.desk.folder_changes import FolderChanges
 from tailbell.desk.lookout import Lookout, Watch
 from tailbell.host.journal import changes
 from tests.rigs import links, programs
@@ -47,6 +50,22 @@ def test_every_watch_is_woken_after_the_machine_has_slept(monkeypatch):
         monkeypatch.setattr(time, "time", lambda: an_hour_on)
         lookout.look()
         assert watch.sleep(0)
+
+
+def test_each_way_to_save_a_file_is_reported_until_its_folder_is_made_anew(monkeypatch):
+    monkeypatch.setattr(changes, "is_on_own_disk", lambda _: True)
+    folder, reports = Path(home.ROOT, "watched"), queue.SimpleQueue()
+    file = folder / "config"
+    for save in (lambda: file.write_text("a"), lambda: home.replace(str(file), b"b"), file.unlink):
+        with closing(FolderChanges(str(folder), lambda reports=reports: reports.put("changed"))):
+            save()
+            assert reports.get(timeout=20)
+        reports = queue.SimpleQueue()
+    with closing(FolderChanges(str(folder), lambda: None)) as watched:
+        assert watched.misses_nothing()
+        folder.rmdir()
+        folder.mkdir()
+        until(lambda: not watched.misses_nothing())
 
 
 @pytest.mark.parametrize(
