@@ -5,7 +5,6 @@ gone. So the terminal is always found through tmux's client.
 """
 
 import re
-import shutil
 import sys
 
 from ...core.place import PaneInfo
@@ -122,4 +121,6 @@ def _program(server_pid: str) -> str:
     """The server's own, where that can be had: one from conda or a module is not on ssh's PATH."""
     if processes.is_mine(f"/proc/{server_pid}") and bare_os.read(f"/proc/{server_pid}/comm").startswith(b"tmux"):
         return f"/proc/{server_pid}/exe"
+    import shutil  # seldom needed, and it would cost every follower a megabyte
+
     return shutil.which("tmux") or (sys.platform == "darwin" and shutil.which("tmux", path=_HOMEBREW)) or "tmux"

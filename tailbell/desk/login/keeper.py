@@ -20,7 +20,7 @@ from ..listener import lock
 from .manager import Manager, command
 
 _TOKEN = str(paths.STATE / "keeper")  # its pid, and when it began
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 2.5  # each look wakes the processor
 _STOP_SECONDS = 10.0
 
 
