@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 from tests.rigs import programs, released
+from tests.rigs.cluster.sshd import Sshd, log_in
 from tests.rigs.machine import Machine
-from tests.rigs.sshd import Sshd, log_in
 
 _PR_SET_CHILD_SUBREAPER = 36
 

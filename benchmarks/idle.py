@@ -10,8 +10,8 @@ import psutil
 
 from tailbell.core import wire
 from tests.rigs import programs
-from tests.rigs.answering import Asking
-from tests.rigs.desktop import Desktop
+from tests.rigs.agents.answering import Asking
+from tests.rigs.desk.desktop import Desktop
 from tests.rigs.waiting import until
 
 from .bench import report

@@ -13,7 +13,7 @@ import uuid
 import psutil
 
 from tailbell.desk.inbox.key_guard import QUIET_SECONDS
-from tests.rigs.answering import Asking
+from tests.rigs.agents.answering import Asking
 from tests.rigs.waiting import until
 
 from .bench import hook, medians, report, spawn

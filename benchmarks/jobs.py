@@ -3,7 +3,7 @@
 import time
 
 from tests.rigs import programs
-from tests.rigs.slurm import Slurm
+from tests.rigs.cluster.slurm import Slurm
 
 from .bench import medians, report
 

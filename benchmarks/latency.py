@@ -17,8 +17,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tailbell.channels import THIRD_PARTIES
 from tailbell.core.settings import CHANNELS
 from tests.rigs import programs
-from tests.rigs.desktop import Desktop
-from tests.rigs.sshd import log_in
+from tests.rigs.cluster.sshd import log_in
+from tests.rigs.desk.desktop import Desktop
 from tests.rigs.terminal import Terminal
 from tests.rigs.waiting import until
 

@@ -3,7 +3,7 @@
 import math
 import statistics
 
-from tests.rigs import nfs
+from tests.rigs.cluster import nfs
 
 from .bench import report
 

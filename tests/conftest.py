@@ -88,6 +88,6 @@ def host_side(host):
 @pytest.fixture
 def cluster(scratch, laptop, host):
     """An sshd for `host`, which the laptop's ssh config calls "cluster". Nobody is logged in yet."""
-    from tests.rigs.sshd import Sshd
+    from tests.rigs.cluster.sshd import Sshd
 
     return Sshd(scratch / "sshd", host).introduce(laptop)

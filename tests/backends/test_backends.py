@@ -1,4 +1,4 @@
-"""The contract that every backend keeps. dunst is real; macOS and Windows are the stand-ins of rigs/stand_ins."""
+"""The contract that every backend keeps. dunst is real; macOS and Windows are the stand-ins of rigs/desk/stand_ins."""
 
 import html
 import os
@@ -9,9 +9,10 @@ import psutil
 import pytest
 
 from tailbell.core import events
-from tests.rigs import programs, screens
-from tests.rigs.desktop import Desktop
-from tests.rigs.screens import RemoteScreen, UndeliveredError
+from tests.rigs import programs
+from tests.rigs.desk import screens
+from tests.rigs.desk.desktop import Desktop
+from tests.rigs.desk.screens import RemoteScreen, UndeliveredError
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

@@ -12,9 +12,10 @@ import pytest
 
 from tailbell.core.notices import Notice
 from tailbell.core.outlet import Banner, Button
-from tests.rigs import programs, screens
-from tests.rigs.desktop import Desktop, start_bus
-from tests.rigs.screens import RemoteScreen, UndeliveredError
+from tests.rigs import programs
+from tests.rigs.desk import screens
+from tests.rigs.desk.desktop import Desktop, start_bus
+from tests.rigs.desk.screens import RemoteScreen, UndeliveredError
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

@@ -1,4 +1,4 @@
-"""Tailbell.app and its permission. macOS is the stand-in of rigs/stand_ins/cocoa.py."""
+"""Tailbell.app and its permission. macOS is the stand-in of rigs/desk/stand_ins/cocoa.py."""
 
 import plistlib
 import subprocess
@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.rigs import screens
-from tests.rigs.screens import RemoteScreen
+from tests.rigs.desk import screens
+from tests.rigs.desk.screens import RemoteScreen
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

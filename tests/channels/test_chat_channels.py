@@ -12,8 +12,8 @@ from tailbell.core.errors import PassingError, UndeliveredError
 from tailbell.core.events import Event
 from tailbell.core.notices import Notice
 from tailbell.core.settings import Settings
-from tests.rigs.couriers import all_done, ours, tell
-from tests.rigs.services import (
+from tests.rigs.channels.couriers import all_done, ours, tell
+from tests.rigs.channels.services import (
     DROP,
     HANG,
     SECRET,
@@ -25,7 +25,7 @@ from tests.rigs.services import (
     Slack,
     certify_localhost,
 )
-from tests.rigs.telegram import Telegram
+from tests.rigs.channels.telegram import Telegram
 from tests.rigs.waiting import free_port, until
 
 NOTICE = Notice(id="1", kind="done", project="heron", label="Claude Code", host="login4", seconds=75)

@@ -9,11 +9,12 @@ import subprocess
 import psutil
 import pytest
 
-from tests.rigs import programs, sshd
-from tests.rigs.couriers import all_done, tell
-from tests.rigs.ntfy import IPhone, Ntfy, Phone
-from tests.rigs.services import certify_localhost
-from tests.rigs.sshd import Sshd
+from tests.rigs import programs
+from tests.rigs.channels.couriers import all_done, tell
+from tests.rigs.channels.ntfy import IPhone, Ntfy, Phone
+from tests.rigs.channels.services import certify_localhost
+from tests.rigs.cluster import sshd
+from tests.rigs.cluster.sshd import Sshd
 from tests.rigs.waiting import free_port, until
 
 pytestmark = pytest.mark.system

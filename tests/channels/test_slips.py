@@ -7,8 +7,8 @@ import pytest
 
 from tailbell.channels import slips
 from tailbell.core.settings import Settings
-from tests.rigs.couriers import all_done, tell
-from tests.rigs.services import Slack
+from tests.rigs.channels.couriers import all_done, tell
+from tests.rigs.channels.services import Slack
 
 OWN = "http://127.0.0.1:9"
 

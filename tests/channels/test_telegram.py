@@ -16,10 +16,10 @@ from tailbell.core.events import Event
 from tailbell.core.notices import Notice
 from tailbell.host.setup import telegram_setup
 from tests.channels.test_chat_channels import NOTICE, deliver, refusal, settings_for
-from tests.rigs import sshd
-from tests.rigs.couriers import all_done, tell
-from tests.rigs.services import SECRET
-from tests.rigs.telegram import GROUP, ME, STRANGER, TOKEN, USERNAME, Telegram
+from tests.rigs.channels.couriers import all_done, tell
+from tests.rigs.channels.services import SECRET
+from tests.rigs.channels.telegram import GROUP, ME, STRANGER, TOKEN, USERNAME, Telegram
+from tests.rigs.cluster import sshd
 from tests.rigs.waiting import until
 
 

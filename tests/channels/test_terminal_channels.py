@@ -14,8 +14,8 @@ from tailbell.core.events import Event
 from tailbell.core.notices import Notice
 from tailbell.core.outlet import Banner
 from tailbell.core.settings import Settings
-from tests.rigs.claude import Claude
-from tests.rigs.seats import Pty, Seat, Tmux
+from tests.rigs.agents.claude import Claude
+from tests.rigs.desk.seats import Pty, Seat, Tmux
 from tests.rigs.terminal import Terminal
 from tests.rigs.waiting import until
 

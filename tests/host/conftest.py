@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from tests.rigs.services import Slack
+from tests.rigs.channels.services import Slack
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ from tailbell.host.agents.fields import call_digest
 from tailbell.host.journal import reader, writer
 from tailbell.host.recording import markers
 from tests.rigs import programs
-from tests.rigs.nodes import node
-from tests.rigs.services import Discord
+from tests.rigs.channels.services import Discord
+from tests.rigs.cluster.nodes import node
 from tests.rigs.waiting import until
 
 USER = {"user": 54372, "group": 54372, "extra_groups": []}

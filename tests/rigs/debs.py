@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from . import programs
+from tests.rigs import programs
 
 
 def unpacked(name, *packages):

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from . import debs, programs
+from tests.rigs import debs, programs
 
 _FOR_SHARING = ("virtio_pci", "9pnet_virtio", "9p")
 _INIT = """#!/busybox sh

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from .programs import ROOT, SYSTEM_PATH, python36
-from .waiting import until
+from tests.rigs.programs import ROOT, SYSTEM_PATH, python36
+from tests.rigs.waiting import until
 
 TAILBELL = str(Path(sys.executable).with_name("tailbell"))
 HEADLESS = {"CLAUDE_CODE_SESSION_ATTENDED": "0", "CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}  # as in `claude -p`

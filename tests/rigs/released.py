@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from . import programs
+from tests.rigs import programs
 
 COMMIT = "9c59ef5"
 

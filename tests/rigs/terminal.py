@@ -2,8 +2,8 @@
 
 import uuid
 
-from . import programs
-from .waiting import until
+from tests.rigs import programs
+from tests.rigs.waiting import until
 
 
 class Terminal:

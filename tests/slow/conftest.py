@@ -1,8 +1,8 @@
 import pytest
 
-from tests.rigs.claude import Claude
-from tests.rigs.codex import Codex
-from tests.rigs.scene import Scene
+from tests.rigs.agents.claude import Claude
+from tests.rigs.agents.codex import Codex
+from tests.rigs.agents.scene import Scene
 
 
 def _scene(machine, agent):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.rigs import programs
-from tests.rigs.sshd import Sshd
+from tests.rigs.cluster.sshd import Sshd
 from tests.whole.test_answering import scene, test_by_the_buttons_of_a_banner, test_by_the_keys_of_the_inbox
 
 __all__ = ["scene", "test_by_the_buttons_of_a_banner", "test_by_the_keys_of_the_inbox"]

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from tests.rigs import programs
-from tests.rigs.agents import (
+from tests.rigs.agents.model_api import REPLY
+from tests.rigs.agents.others import (
     Cline,
     Codex,
     Copilot,
@@ -20,7 +21,6 @@ from tests.rigs.agents import (
     Vibe,
     command_lines,
 )
-from tests.rigs.model_api import REPLY
 from tests.rigs.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]

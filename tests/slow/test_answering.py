@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.rigs.agents import OpenCode, OpenCode2
-from tests.rigs.answering import AnsweringInbox, holders_of, press_button
-from tests.rigs.desktop import Desktop
-from tests.rigs.model_api import REPLY
+from tests.rigs.agents.answering import AnsweringInbox, holders_of, press_button
+from tests.rigs.agents.model_api import REPLY
+from tests.rigs.agents.others import OpenCode, OpenCode2
+from tests.rigs.desk.desktop import Desktop
 from tests.rigs.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]

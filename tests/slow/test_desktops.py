@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from tests.rigs import programs, screens
-from tests.rigs.screens import RemoteScreen
-from tests.rigs.shells import Gnome, Mako, Plasma, Xfce
+from tests.rigs import programs
+from tests.rigs.desk import screens
+from tests.rigs.desk.screens import RemoteScreen
+from tests.rigs.desk.shells import Gnome, Mako, Plasma, Xfce
 from tests.rigs.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]

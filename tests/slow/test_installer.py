@@ -13,7 +13,7 @@ import tarfile
 import pytest
 
 from tests.rigs import programs
-from tests.rigs.desktop import Desktop
+from tests.rigs.desk.desktop import Desktop
 from tests.rigs.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]

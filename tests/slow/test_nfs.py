@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.rigs import nfs, programs
-from tests.rigs.claude import Claude
-from tests.rigs.desktop import Desktop
+from tests.rigs import programs
+from tests.rigs.agents.claude import Claude
+from tests.rigs.cluster import nfs
+from tests.rigs.desk.desktop import Desktop
 
 pytestmark = pytest.mark.slow
 

@@ -11,9 +11,10 @@ import time
 
 import pytest
 
-from tests.rigs import programs, sshd
-from tests.rigs.claude import Claude
-from tests.rigs.slurm import Slurm
+from tests.rigs import programs
+from tests.rigs.agents.claude import Claude
+from tests.rigs.cluster import sshd
+from tests.rigs.cluster.slurm import Slurm
 from tests.rigs.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
@@ -133,7 +134,7 @@ _CHAT = """
 import json, os, sys, time
 from pathlib import Path
 sys.path.insert(0, sys.argv[1])
-from tests.rigs.services import Slack
+from tests.rigs.channels.services import Slack
 chat = Slack()
 while True:
     Path("chat.new").write_text(json.dumps({"settings": chat.settings, "got": chat.messages}))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.rigs import programs
-from tests.rigs.desktop import start_display
+from tests.rigs.desk.desktop import start_display
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 

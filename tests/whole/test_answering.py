@@ -9,12 +9,13 @@ import pytest
 
 from tailbell.core import wire
 from tailbell.core.offers import ALLOW, DENY
-from tests.rigs import programs, sshd
-from tests.rigs.answering import AnsweringInbox, Follower, holders_of, press_button
-from tests.rigs.claude import Claude
-from tests.rigs.claude_api import bash, subagent
-from tests.rigs.desktop import Desktop
-from tests.rigs.scripted_model import Step, call
+from tests.rigs import programs
+from tests.rigs.agents.answering import AnsweringInbox, Follower, holders_of, press_button
+from tests.rigs.agents.claude import Claude
+from tests.rigs.agents.claude_api import bash, subagent
+from tests.rigs.agents.scripted_model import Step, call
+from tests.rigs.cluster import sshd
+from tests.rigs.desk.desktop import Desktop
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

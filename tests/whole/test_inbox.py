@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from tests.rigs import sshd
-from tests.rigs.claude import Claude
-from tests.rigs.inbox import Inbox
+from tests.rigs.agents.claude import Claude
+from tests.rigs.cluster import sshd
+from tests.rigs.desk.inbox import Inbox
 
 pytestmark = [pytest.mark.system, pytest.mark.timeout(300)]
 

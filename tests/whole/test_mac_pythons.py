@@ -10,7 +10,7 @@ import pytest
 from tailbell.channels import web
 from tailbell.core.settings import Settings
 from tailbell.host.setup import library
-from tests.rigs.services import certify_localhost
+from tests.rigs.channels.services import certify_localhost
 
 
 @pytest.mark.skipif(not os.path.exists("/usr/bin/python3"), reason="needs /usr/bin/python3")

@@ -6,9 +6,10 @@ import time
 
 import pytest
 
-from tests.rigs import programs, sshd
-from tests.rigs.claude import NEWEST, OLDEST, Claude
-from tests.rigs.desktop import Desktop
+from tests.rigs import programs
+from tests.rigs.agents.claude import NEWEST, OLDEST, Claude
+from tests.rigs.cluster import sshd
+from tests.rigs.desk.desktop import Desktop
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

@@ -16,9 +16,9 @@ from tailbell.host.agents.claude import AGENT
 from tailbell.host.registration.hook_commands import hook_command
 from tailbell.host.registration.hook_file import hook_group
 from tests.rigs import programs
-from tests.rigs.claude import NEWEST, OLDEST, Claude
+from tests.rigs.agents.claude import NEWEST, OLDEST, Claude
+from tests.rigs.cluster.sshd import log_in
 from tests.rigs.programs import ROOT
-from tests.rigs.sshd import log_in
 
 pytestmark = pytest.mark.system
 UV = str(Path(sys.executable).with_name("uv"))

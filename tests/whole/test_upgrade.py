@@ -7,10 +7,11 @@ import time
 
 import pytest
 
-from tests.rigs import couriers, released
-from tests.rigs.links import followers
+from tests.rigs import released
+from tests.rigs.channels import couriers
+from tests.rigs.cluster.links import followers
+from tests.rigs.cluster.sshd import log_in
 from tests.rigs.machine import TAILBELL, HookedSession
-from tests.rigs.sshd import log_in
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

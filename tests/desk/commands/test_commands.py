@@ -8,9 +8,9 @@ import pytest
 
 from tailbell import __version__, cli
 from tests.rigs import programs
-from tests.rigs.desktop import Desktop
+from tests.rigs.cluster.sshd import log_in
+from tests.rigs.desk.desktop import Desktop
 from tests.rigs.machine import HEADLESS
-from tests.rigs.sshd import log_in
 from tests.rigs.terminal import Terminal
 from tests.rigs.waiting import until
 

@@ -14,8 +14,8 @@ from tailbell.desk.focus.attention import Attention
 from tailbell.desk.focus.window_systems import MacOS
 from tailbell.desk.remote import hosts
 from tailbell.desk.remote.ssh import shells
-from tests.rigs.lookalikes import Lookalikes
-from tests.rigs.seats import Pty, Seat
+from tests.rigs.desk.lookalikes import Lookalikes
+from tests.rigs.desk.seats import Pty, Seat
 from tests.rigs.waiting import until
 
 UUID = "C898A315-42EC-4D5E-93D7-7D34D4AD1C6C"

@@ -6,10 +6,11 @@ import sys
 
 import pytest
 
-from tests.rigs import programs, sshd
-from tests.rigs.desktop import Desktop
-from tests.rigs.lookalikes import Lookalikes
-from tests.rigs.seats import Seat, Tmux, Windows
+from tests.rigs import programs
+from tests.rigs.cluster import sshd
+from tests.rigs.desk.desktop import Desktop
+from tests.rigs.desk.lookalikes import Lookalikes
+from tests.rigs.desk.seats import Seat, Tmux, Windows
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

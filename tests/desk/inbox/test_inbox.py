@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.rigs.inbox import Inbox
+from tests.rigs.desk.inbox import Inbox
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

@@ -11,7 +11,7 @@ from tailbell.core.offers import Offer, Part
 from tailbell.desk import showing
 from tailbell.desk.inbox.key_guard import QUIET_SECONDS, KeyGuard
 from tailbell.desk.inbox.request_form import RequestForm
-from tests.rigs.answering import AnsweringInbox, Asking
+from tests.rigs.agents.answering import AnsweringInbox, Asking
 from tests.rigs.waiting import until
 
 MODE = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}

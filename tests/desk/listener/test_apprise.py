@@ -10,9 +10,9 @@ from tailbell.core.errors import PassingError
 from tailbell.core.notices import Notice
 from tailbell.core.settings import Settings
 from tailbell.desk.listener import apprise_services
-from tests.rigs.couriers import tell
-from tests.rigs.services import HANG, SECRET, Service
-from tests.rigs.sshd import log_in
+from tests.rigs.channels.couriers import tell
+from tests.rigs.channels.services import HANG, SECRET, Service
+from tests.rigs.cluster.sshd import log_in
 from tests.rigs.waiting import until
 
 

@@ -14,9 +14,9 @@ from tailbell.core.wording import Wording
 from tailbell.desk.listener.answering import Answering
 from tailbell.desk.listener.buttons import Buttons
 from tailbell.desk.transport import Feed
-from tests.rigs import sshd
-from tests.rigs.answering import Asking, holders_of, press_button
-from tests.rigs.desktop import Desktop
+from tests.rigs.agents.answering import Asking, holders_of, press_button
+from tests.rigs.cluster import sshd
+from tests.rigs.desk.desktop import Desktop
 from tests.rigs.waiting import until
 
 

@@ -11,7 +11,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.rigs.sshd import Sshd
+from tests.rigs.cluster.sshd import Sshd
 from tests.rigs.waiting import until
 
 SOCKET = ".local/state/tailbell/listener.sock"

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from tests.rigs import programs
-from tests.rigs.desktop import Desktop
+from tests.rigs.desk.desktop import Desktop
 from tests.rigs.waiting import until
 
 # As docs/extending.md has it. SQLite refuses any thread but the one that made the connection.

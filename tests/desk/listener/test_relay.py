@@ -8,9 +8,9 @@ from tailbell.core.delivery import Candidate
 from tailbell.core.events import Receipt
 from tailbell.core.notices import Notice
 from tailbell.desk.listener import relay
-from tests.rigs.couriers import tell
-from tests.rigs.ntfy import Ntfy, Phone
-from tests.rigs.sshd import log_in
+from tests.rigs.channels.couriers import tell
+from tests.rigs.channels.ntfy import Ntfy, Phone
+from tests.rigs.cluster.sshd import log_in
 from tests.rigs.waiting import until
 
 TOPIC = "relayed"

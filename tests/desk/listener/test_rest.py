@@ -16,8 +16,9 @@ from tailbell.common import home
 from tailbell.desk.folder_changes import FolderChanges
 from tailbell.desk.lookout import Lookout, Watch
 from tailbell.host.journal import changes
-from tests.rigs import links, programs
-from tests.rigs.sshd import log_in
+from tests.rigs import programs
+from tests.rigs.cluster import links
+from tests.rigs.cluster.sshd import log_in
 from tests.rigs.waiting import until
 
 _AWAIT_A_CHANGE = """

@@ -8,8 +8,9 @@ import sys
 import psutil
 import pytest
 
-from tests.rigs import programs, screens
-from tests.rigs.desktop import Desktop
+from tests.rigs import programs
+from tests.rigs.desk import screens
+from tests.rigs.desk.desktop import Desktop
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

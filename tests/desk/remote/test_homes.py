@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from tests.rigs.links import doctor, followers, link_says, rings
-from tests.rigs.sshd import Sshd, log_in
+from tests.rigs.cluster.links import doctor, followers, link_says, rings
+from tests.rigs.cluster.sshd import Sshd, log_in
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

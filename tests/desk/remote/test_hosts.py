@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from tests.rigs import programs
-from tests.rigs.links import doctor, link, link_says, rings
-from tests.rigs.sshd import Sshd, log_in
+from tests.rigs.cluster.links import doctor, link, link_says, rings
+from tests.rigs.cluster.sshd import Sshd, log_in
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

@@ -16,7 +16,7 @@ from tailbell.desk.remote.ssh.keeper import Shared, SshKeeper
 from tailbell.desk.remote.via import ViaKeeper
 from tailbell.desk.transport import Desk
 from tests.rigs import programs
-from tests.rigs.sshd import Sshd, control_path, log_in
+from tests.rigs.cluster.sshd import Sshd, control_path, log_in
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

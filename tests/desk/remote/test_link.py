@@ -8,8 +8,8 @@ import time
 import pytest
 
 from tests.rigs import programs
-from tests.rigs.links import followers, link, link_says, rings
-from tests.rigs.sshd import Sshd, control_path, log_in
+from tests.rigs.cluster.links import followers, link, link_says, rings
+from tests.rigs.cluster.sshd import Sshd, control_path, log_in
 from tests.rigs.terminal import Terminal
 from tests.rigs.waiting import until
 

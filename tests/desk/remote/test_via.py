@@ -10,8 +10,8 @@ from tailbell.desk.remote.hosts import Host
 from tailbell.desk.remote.python import RemotePython
 from tailbell.desk.remote.via import Via
 from tests.rigs import programs
-from tests.rigs.container import Container
-from tests.rigs.links import doctor, followers, link, link_says, rings
+from tests.rigs.cluster.container import Container
+from tests.rigs.cluster.links import doctor, followers, link, link_says, rings
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

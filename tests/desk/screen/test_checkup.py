@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.rigs import screens
+from tests.rigs.desk import screens
 from tests.rigs.terminal import Terminal
 from tests.rigs.waiting import until
 

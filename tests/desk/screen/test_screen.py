@@ -1,4 +1,4 @@
-"""Choosing among backends, and speech. macOS and Windows are the stand-ins of rigs/stand_ins."""
+"""Choosing among backends, and speech. macOS and Windows are the stand-ins of rigs/desk/stand_ins."""
 
 import contextlib
 import re
@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.rigs import screens
-from tests.rigs.screens import RemoteScreen, UndeliveredError
+from tests.rigs.desk import screens
+from tests.rigs.desk.screens import RemoteScreen, UndeliveredError
 from tests.rigs.waiting import until
 
 

@@ -10,7 +10,7 @@ import pytest
 from tailbell.common import home
 from tailbell.core.settings import Settings
 from tailbell.host import agents
-from tests.rigs.agents import command_lines, node
+from tests.rigs.agents.others import command_lines, node
 from tests.rigs.replay import rings
 
 TRACES = Path(__file__).parents[2] / "traces/agents"
@@ -45,7 +45,7 @@ def through_plugin(recorded, host="opencode"):
     with tempfile.NamedTemporaryFile("w") as plugin:
         plugin.write(agents.load(agent_of(host)).registration().text)
         plugin.flush()
-        command = [node(), Path(__file__).parents[2] / "rigs/plugin_host.mjs", plugin.name, host]
+        command = [node(), Path(__file__).parents[2] / "rigs/agents/plugin_host.mjs", plugin.name, host]
         lines = "\n".join(map(json.dumps, recorded))
         output = subprocess.run(command, input=lines, capture_output=True, text=True, env={}, check=True).stdout
     return list(map(json.loads, output.splitlines()))

@@ -15,7 +15,7 @@ from tailbell.host import agents
 from tailbell.host.registration.hook_commands import powershell_command
 from tests.host.agents.test_agent_traces import rows, through_plugin, translated
 from tests.rigs import programs
-from tests.rigs.agents import command_lines
+from tests.rigs.agents.others import command_lines
 from tests.rigs.replay import rings
 from tests.rigs.waiting import until
 

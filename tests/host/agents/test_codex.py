@@ -11,8 +11,8 @@ from tailbell.common import home
 from tailbell.core.events import Event
 from tailbell.host.agents import codex_terminal
 from tailbell.host.agents.codex import Codex
-from tests.rigs.codex_state import Daemon, Turns
-from tests.rigs.services import Slack
+from tests.rigs.agents.codex_state import Daemon, Turns
+from tests.rigs.channels.services import Slack
 from tests.rigs.terminal import Terminal
 from tests.rigs.waiting import until
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.rigs.seats import Pty, Seat
+from tests.rigs.desk.seats import Pty, Seat
 from tests.rigs.waiting import until
 
 

@@ -11,7 +11,7 @@ import pytest
 from tailbell.core import wire
 from tailbell.core.offers import ALLOW, ALWAYS, DENY, INBOX, MAX_CHARACTERS, PICK
 from tests.rigs import programs
-from tests.rigs.answering import Asking, Follower, holders_of, permission_commands
+from tests.rigs.agents.answering import Asking, Follower, holders_of, permission_commands
 from tests.rigs.machine import HEADLESS
 from tests.rigs.waiting import until
 

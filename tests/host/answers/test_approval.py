@@ -6,12 +6,12 @@ import time
 import psutil
 import pytest
 
-from tests.rigs import sshd
-from tests.rigs.answering import Asking, Follower, permission_commands
-from tests.rigs.claude import NEWEST, OLDEST
-from tests.rigs.couriers import Link
+from tests.rigs.agents.answering import Asking, Follower, permission_commands
+from tests.rigs.agents.claude import NEWEST, OLDEST
+from tests.rigs.channels.couriers import Link
+from tests.rigs.channels.ntfy import ClaudeBesideNtfy, IPhone, Ntfy, Phone
+from tests.rigs.cluster import sshd
 from tests.rigs.machine import HEADLESS
-from tests.rigs.ntfy import ClaudeBesideNtfy, IPhone, Ntfy, Phone
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

@@ -9,7 +9,7 @@ import pytest
 
 from tailbell.core import wire
 from tailbell.core.offers import ALLOW, DENY, INBOX, PICK
-from tests.rigs.answering import Asking, Follower, holders_of
+from tests.rigs.agents.answering import Asking, Follower, holders_of
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.rigs.sshd import Sshd, log_in
+from tests.rigs.cluster.sshd import Sshd, log_in
 
 
 def config(machine):

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from tests.rigs.desktop import Desktop
-from tests.rigs.sshd import log_in
+from tests.rigs.cluster.sshd import log_in
+from tests.rigs.desk.desktop import Desktop
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

@@ -7,10 +7,10 @@ import time
 import psutil
 import pytest
 
-from tests.rigs import sshd
-from tests.rigs.couriers import Link
-from tests.rigs.scripted_slurm import LOOK, ScriptedSlurm
-from tests.rigs.services import Slack
+from tests.rigs.channels.couriers import Link
+from tests.rigs.channels.services import Slack
+from tests.rigs.cluster import sshd
+from tests.rigs.cluster.scripted_slurm import LOOK, ScriptedSlurm
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

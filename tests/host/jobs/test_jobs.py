@@ -15,8 +15,8 @@ from tailbell.core.notices import Notice
 from tailbell.core.settings import Settings
 from tailbell.core.wording import Wording
 from tailbell.host.jobs import poller
-from tests.rigs.scripted_slurm import LOOK, NO_ACCOUNTING, ScriptedSlurm
-from tests.rigs.services import Slack
+from tests.rigs.channels.services import Slack
+from tests.rigs.cluster.scripted_slurm import LOOK, NO_ACCOUNTING, ScriptedSlurm
 from tests.rigs.waiting import until
 
 

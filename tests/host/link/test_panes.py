@@ -7,8 +7,9 @@ import time
 
 import pytest
 
-from tests.rigs import nodes, programs, sshd
-from tests.rigs.inbox import Inbox
+from tests.rigs import programs
+from tests.rigs.cluster import nodes, sshd
+from tests.rigs.desk.inbox import Inbox
 from tests.rigs.terminal import Terminal
 from tests.rigs.waiting import until
 

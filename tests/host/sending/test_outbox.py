@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from tests.rigs.couriers import Link, all_done, ours, tell, titles, waiting
-from tests.rigs.ntfy import Ntfy
-from tests.rigs.services import Slack
+from tests.rigs.channels.couriers import Link, all_done, ours, tell, titles, waiting
+from tests.rigs.channels.ntfy import Ntfy
+from tests.rigs.channels.services import Slack
 from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system

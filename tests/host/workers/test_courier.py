@@ -9,11 +9,11 @@ import time
 import psutil
 import pytest
 
-from tests.rigs import sshd
-from tests.rigs.couriers import Link, all_done, ours, tell, titles, waiting
+from tests.rigs.channels.couriers import Link, all_done, ours, tell, titles, waiting
+from tests.rigs.channels.ntfy import ClaudeBesideNtfy, Ntfy, Phone
+from tests.rigs.channels.services import HANG
+from tests.rigs.cluster import sshd
 from tests.rigs.machine import HEADLESS
-from tests.rigs.ntfy import ClaudeBesideNtfy, Ntfy, Phone
-from tests.rigs.services import HANG
 from tests.rigs.waiting import until
 
 JOB = {"SLURM_JOB_ID": "19"}

@@ -1,0 +1,1 @@
+"""The services that pushes go to, and ways to watch a courier."""

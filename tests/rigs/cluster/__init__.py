@@ -1,0 +1,1 @@
+"""What a cluster has: sshd, further nodes, NFS, Slurm and containers."""
