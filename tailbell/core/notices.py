@@ -41,6 +41,10 @@ class Notice(Origin):
 
     _item_types = {"receipts": Receipt}
 
+    def without_previews(self) -> "Notice":
+        """The notice as a history may keep it."""
+        return self.but(preview="", topic="")
+
 
 class Prompt(Record):
     """One thing that an agent waits to be told. It has the id of the event that opened it."""

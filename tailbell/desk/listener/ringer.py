@@ -18,6 +18,7 @@ from ...core.delivery import (
     FAILED,
     HELD,
     RANG,
+    SCREEN,
     SENDS_REMEMBERED,
     SILENT,
     SUMMARISED,
@@ -204,7 +205,8 @@ class Ringer:
             self._failed_redraws[notice.id] = self._clock()
             return
         self._note_change(notice.id, banner)
-        self._record(entry._replace(kind=notice.kind, title=banner.title, handle=handle, words=words))
+        title = self._worded(notice.without_previews(), source).title
+        self._record(entry._replace(kind=notice.kind, title=title, handle=handle, words=words))
 
     def _redraw_again(self, now: float) -> None:
         for notice_id in [each for each, at in self._failed_redraws.items() if abs(now - at) >= _REDRAW_AGAIN_SECONDS]:
@@ -275,7 +277,7 @@ class Ringer:
         if not is_burst:
             self._burst = None
         elif self._burst is None:
-            self._burst = set(self._recent)
+            self._burst = set(self._recent if self._route.name == SCREEN else ())  # a push cannot be replaced
         for arrival in singly:
             if self._ring(arrival, now) and not arrival.lasts:
                 self._recent[arrival.notice.id] = now
@@ -303,12 +305,14 @@ class Ringer:
         members = [Notice(kind=entry.kind, project=entry.project, host=entry.host) for entry in earlier]
         is_silent = bool(replaced) or all(arrival.notice.silent for arrival in arrivals)
         notice = Notice(id=home.new_id(), kind=events.INFO, time=now, silent=is_silent)
-        banner = self._route.wording.summary(notice, members + [arrival.notice for arrival in arrivals])
-        handle = self._show(banner, arrivals, now)
+        members += [arrival.notice for arrival in arrivals]
+        handle = self._show(self._route.wording.summary(notice, members), arrivals, now)
         if handle is None:
             return False
         verdict = self._after_showing(handle)
-        summary = self._entry(banner, _SUMMARIES, now)
+        summary = self._entry(
+            self._route.wording.summary(notice, [each.without_previews() for each in members]), _SUMMARIES, now
+        )
         self._record(summary._replace(outcome=verdict.outcome, reason=verdict.reason, handle=handle))
         for entry in earlier:
             self._record(self._take_down(entry)._replace(summary=notice.id))
@@ -382,22 +386,22 @@ class Ringer:
             self._standing.pop(entry.id, None)
 
     def _banner(self, notice: Notice, source: str) -> Banner:
-        wording = self._route.wording
-        if source == OUTAGES:
-            return wording.outage(notice)
-        if source == DIRECTIONS:
-            return wording.directions(notice)
-        banner = wording.banner(notice)
+        banner = self._worded(notice, source)
         if source in self._stale and notice.kind in events.PROMPT_KINDS:
-            return wording.stale(banner)
+            return self._route.wording.stale(banner)
         return self._route.buttons.add_to(banner, self._outlet) if self._route.buttons else banner
+
+    def _worded(self, notice: Notice, source: str) -> Banner:
+        wording = self._route.wording
+        return {OUTAGES: wording.outage, DIRECTIONS: wording.directions}.get(source, wording.banner)(notice)
 
     def _note_change(self, notice_id: str, banner: Banner | None) -> None:
         if self._route.buttons:
             self._route.buttons.note_change(notice_id, banner)
 
     def _entry_of(self, arrival: _Arrival) -> Entry:
-        return self._entry(self._banner(arrival.notice, arrival.feed.home), arrival.feed.home, arrival.stood_from)
+        source = arrival.feed.home
+        return self._entry(self._worded(arrival.notice.without_previews(), source), source, arrival.stood_from)
 
     def _entry(self, banner: Banner, source: str, at: float) -> Entry:
         notice = banner.notice

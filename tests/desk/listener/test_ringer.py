@@ -24,11 +24,11 @@ class Desk(Outlet):
         self.store = None
         self.restart()
 
-    def restart(self, config=""):
+    def restart(self, config="", name=SCREEN):
         if self.store:
             self.store.close()
         self.store, settings = store.Store(), Settings(config, {})
-        route = Route(SCREEN, Policy(SCREEN, settings), Wording(settings), lambda: Person(quiet=self.hold or ""))
+        route = Route(name, Policy(SCREEN, settings), Wording(settings), lambda: Person(quiet=self.hold or ""))
         self.ringer = Ringer(self, route, self.store, lambda: self.now)
 
     def show(self, banner):
@@ -202,6 +202,26 @@ def test_a_burst_of_messages_becomes_a_summary_and_prompts_go_singly(desk):
     desk.stands(*(desk.notice(f"task{n}", "info", text="built") for n in range(80)), *prompts)
     desk.wait(30)
     assert desk.titles == [*(f"ask{n}: needs your permission" for n in range(8)), "80 messages"]
+
+
+def test_a_channels_summary_counts_only_what_it_has_not_sent_singly(desk):
+    desk.restart(name="ntfy")
+    notices = []
+    for number in range(14):
+        notices.append(desk.notice(f"task{number}", "info", text="built"))
+        desk.stands(*notices)
+    desk.wait(30)
+    assert desk.titles == [*(f"task{number}: built" for number in range(5)), "9 messages"]
+
+
+def test_a_title_that_shows_a_preview_is_stored_without_it(desk):
+    desk.restart("TAILBELL_TITLE={project}: {body}")
+    prompt = desk.notice("heron", "permission", tool="Read", preview="CANARY")
+    desk.stands(prompt, desk.notice("egret", age=3600, topic="CANARY"), after_gap=True)
+    desk.stands(prompt.but(tool="Bash"))
+    assert ["CANARY" in banner.title for banner in desk.rung + desk.redrawn] == [True] * 3
+    assert desk.store.entry("heron").title == "heron: Bash"
+    assert b"CANARY" not in paths.DATABASE.read_bytes()
 
 
 @pytest.mark.parametrize("restarts", [False, True])
