@@ -131,6 +131,7 @@ class Soak:
         self.listener.kill()
         self.listener.wait()
         self.work()
+        self.desktop.close_latest()  # if it was in flight, its handle has died with the listener
         self.start_listener()
 
     def kill_follower(self):

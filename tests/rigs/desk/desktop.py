@@ -110,6 +110,14 @@ class Desktop:
         window = until(lambda: self.machine.execute(xdotool, "search", "--onlyvisible", "--class", "Dunst").stdout)
         self.machine.execute(xdotool, "mousemove", "--window", window.strip(), "60", "20", "click", "1")
 
+    def close_latest(self):
+        """Closes the banner that came last, as a person might."""
+        self.displayed()  # by its reply, dunst has taken in all that was sent before
+        name = "org.freedesktop.Notifications"
+        call = (f"--dest={name}", "/org/freedesktop/Notifications", f"{name}.CloseNotification")
+        for number in self.given("id")[-1:]:
+            self.machine.execute("dbus-send", "--session", "--print-reply", *call, f"uint32:{number}")
+
     def labels(self):
         """The actions of the banners that are up, as dunst's menu offers them."""
         (menu := self.machine.root / "menu").unlink(missing_ok=True)
