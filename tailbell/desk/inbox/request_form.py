@@ -32,6 +32,10 @@ class RequestForm:
         """Whether the key only ticks or unticks an option, which sends nothing."""
         return self._is_option(key) and self.offer.questions[self._question].takes_several
 
+    def is_for_question(self, key: str) -> bool:
+        """Whether the key chooses in the current question, or ends it."""
+        return bool(self.offer.questions) and key != "d" and self.takes(key)
+
     def takes(self, key: str) -> bool:
         choices = self.offer.choices
         if key == "a" and self.offer.questions:
@@ -58,8 +62,12 @@ class RequestForm:
         if self.offer.questions:
             question = self.offer.questions[self._question]
             digits = f"1-{len(question.options)}"
-            picking = [(digits, "tick"), ("a", "done")] if question.takes_several else [(digits, "choose")]
-            return [*picking, ("d", "deny"), *[("Esc", "start again")] * any(self._picks)]
+            which = f" question {self._question + 1}" if len(self.offer.questions) > 1 else ""
+            if question.takes_several:
+                picking = [(digits, f"tick{which}"), ("a", "done")]
+            else:
+                picking = [(digits, f"answer{which}" if which else "choose")]
+            return [*picking, ("d", "deny"), *[("Esc", "reset")] * any(self._picks)]
         always = ("A", "again: allow and make these changes" if self.shows_changes else "from now on")
         return [
             ("a", "allow once" if self.shows_changes else "allow"),
@@ -67,9 +75,9 @@ class RequestForm:
             ("d", "deny"),
         ]
 
-    def lines(self, width: int) -> tuple[list[Line], int]:
-        """All of the request, and the line where the part that is now to be read begins."""
-        offer, start = self.offer, 0
+    def lines(self, width: int) -> tuple[list[Line], range]:
+        """All of the request, and which of those lines are now to be read: the current question, or the changes."""
+        offer, current = self.offer, range(0)
         host = f"{offer.host} ({self._link})" if self._link not in ("", offer.host) else offer.host
         lines = list(_wrap(f"{offer.tool} on {host}, in {offer.folder}", width, styles.STRONG))
         if offer.is_too_large:
@@ -78,14 +86,16 @@ class RequestForm:
         for part in offer.parts:
             lines += _part(part, width)
         for index in range(len(offer.questions)):
-            start = len(lines) if index and index == self._question else start
+            start = len(lines)
             lines += self._question_lines(index, width)
+            current = range(start, len(lines)) if index == self._question else current
         if self.shows_changes:
             start = len(lines)
             lines += _wrap("From now on", width, styles.URGENT)
             for change in offer.changes:
                 lines += [*_quote(change.text, width), *_wrap(f"  stored in: {change.label}", width, styles.STRONG)]
-        return lines, start
+            current = range(start, len(lines))
+        return lines, current
 
     def _is_option(self, key: str) -> bool:
         questions = self.offer.questions

@@ -19,6 +19,8 @@ _PAGES = {"space": 1, "pagedown": 1, "right_square_bracket": 1, "pageup": -1, "l
 _WHEEL_LINES = 3
 _HASTY = "That key did not count. An answer takes one key, with half a second of quiet around it."
 
+_UNSEEN = "That key did not count, since its question was off the screen. Here it is."
+
 
 class RequestPane(Widget):
     """The inbox hands it all input, so that it can tell a key that was meant. The mouse never answers."""
@@ -32,6 +34,7 @@ class RequestPane(Widget):
         self._form: RequestForm | None = None
         self._link = ""
         self._lines: list[Line] = []
+        self._current = range(0)  # the lines that are now to be read
         self._width = self._scrolled_to = 0
         self._has_shown_end = self._is_drawn = self.display = False
 
@@ -39,7 +42,7 @@ class RequestPane(Widget):
         self._form, self._link = RequestForm(offer, link) if offer else None, link
         self.display = offer is not None
         self._scrolled_to, self._has_shown_end = 0, False
-        self._lay_out(self._width)
+        self._lay_out()
 
     def take_input(self, event: events.Event, has_keyboard: bool) -> bool:
         """Returns whether the input was for this pane alone. `has_keyboard` is false while keys mean something else."""
@@ -51,9 +54,11 @@ class RequestPane(Widget):
         self._guard.stir(event.time)
         if not (form and has_keyboard):
             return False
-        if is_toggle:
+        if is_toggle and self._bring_question_into_view():
+            self._say(_UNSEEN)
+        elif is_toggle:
             form.press(key)
-            self._lay_out(self._width)
+            self._lay_out()
         elif key == "escape":
             self.show(form.offer, self._link)
         elif key in _PAGES and len(self._lines) > self._page:
@@ -63,7 +68,7 @@ class RequestPane(Widget):
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         if width != self._width:
-            self._width, self._lines = width, self._form.lines(width)[0] if self._form else []
+            self._break_lines(width)
         return len(self._lines) + 1
 
     def on_resize(self) -> None:
@@ -108,6 +113,10 @@ class RequestPane(Widget):
         return [each for key, meaning in pairs for each in (Segment(key, styles.STRONG), Segment(f" {meaning}  "))]
 
     def _press(self, form: RequestForm, key: str, at: float) -> None:
+        if self._has_shown_end and form.is_for_question(key) and self._bring_question_into_view():
+            self._guard.stir(at)
+            self._say(_UNSEEN)
+            return
         if not (self._is_drawn and self._has_shown_end and form.takes(key)):
             self._guard.stir(at)
         press = object()
@@ -128,15 +137,26 @@ class RequestPane(Widget):
             self._send(answer)
             return
         self._has_shown_end &= not form.shows_changes
-        self._scrolled_to = self._lay_out(self._width)
+        self._lay_out()
+        self._scrolled_to = self._current.start
 
-    def _lay_out(self, width: int) -> int:
-        """Takes in a change of the form. Returns the line that is now to be read."""
-        self._lines, start = self._form.lines(width) if self._form and width else ([], 0)
+    def _bring_question_into_view(self) -> bool:
+        """Scrolls until the current question shows whole, or fills the pane. Returns whether it had to."""
+        least, most = sorted((self._current.start, self._current.stop - self._page))
+        distance = max(least, min(self._top, most)) - self._top
+        self._scroll(distance)
+        return bool(distance)
+
+    def _lay_out(self) -> None:
+        """Takes in a change of the form."""
+        self._break_lines(self._width)
         self._is_drawn = False
         self._guard.stir(_now())
         self.refresh(layout=True)
-        return start
+
+    def _break_lines(self, width: int) -> None:
+        self._width = width
+        self._lines, self._current = self._form.lines(width) if self._form and width else ([], range(0))
 
     def _scroll(self, lines: int) -> None:
         self._scrolled_to = self._top + lines

@@ -123,6 +123,23 @@ def test_a_long_request_is_answered_only_after_its_end_and_from_now_on_only_afte
 
 
 @pytest.mark.system
+@pytest.mark.parametrize("takes_several", [False, True])
+def test_a_digit_for_a_question_that_is_off_the_screen_only_scrolls_to_it(installed, inbox, takes_several):
+    options = [{"label": label, "description": "About it"} for label in ("Keep", "Drop", "Move")]
+    questions = [{"question": f"Table {n}?", "options": options, "multiSelect": takes_several} for n in "ABC"]
+    Asking(installed, "AskUserQuestion", tool_input={"questions": questions})
+    inbox.shows("more lines")
+    inbox.press("Space", "Space", "Space")
+    inbox.until(lambda: "Table C?" in inbox.screen() and "more line" not in inbox.screen())
+    inbox.answer("2", seeing=["question 1"])
+    inbox.shows("off the screen")
+    inbox.shows("Table A?")
+    assert "[x]" not in inbox.screen()
+    inbox.answer("1", seeing=["Table A?", "question 1"])
+    inbox.shows("1 [x] Keep" if takes_several else "answer question 2")
+
+
+@pytest.mark.system
 def test_a_request_that_is_too_large_cannot_be_allowed_and_an_answered_one_goes(installed, inbox):
     asking = Asking(installed, **bash("x" * 100_001))
     inbox.answer("a", seeing=["over 100,000 characters"])
