@@ -71,9 +71,12 @@ class RequestPane(Widget):
             self._break_lines(width)
         return len(self._lines) + 1
 
+    def on_mount(self) -> None:
+        # What was drawn behind the help has not been shown.
+        self.app.screen_change_signal.subscribe(self, lambda _: self._draw_anew())
+
     def on_resize(self) -> None:
-        self._is_drawn = False
-        self.refresh()
+        self._draw_anew()
 
     def on_mouse_scroll_down(self) -> None:
         self._scroll(_WHEEL_LINES)
@@ -153,6 +156,10 @@ class RequestPane(Widget):
         self._is_drawn = False
         self._guard.stir(_now())
         self.refresh(layout=True)
+
+    def _draw_anew(self) -> None:
+        self._is_drawn = False
+        self.refresh()
 
     def _break_lines(self, width: int) -> None:
         self._width = width

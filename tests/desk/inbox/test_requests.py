@@ -140,6 +140,19 @@ def test_a_digit_for_a_question_that_is_off_the_screen_only_scrolls_to_it(instal
 
 
 @pytest.mark.system
+def test_a_request_that_came_behind_the_help_can_be_answered(installed, inbox):
+    inbox.press("?")
+    inbox.shows("Esc closes this")
+    asking = Asking(installed, **bash("make"))
+    until(lambda: "waiting" in installed.run("status", "--line").stdout)
+    assert is_undecided(asking)  # in which time the inbox draws it, out of sight
+    inbox.press("Escape")
+    inbox.until(lambda: "Esc closes this" not in inbox.screen())
+    inbox.answer("a", seeing=["command: make"])
+    assert asking.decision() == "allow"
+
+
+@pytest.mark.system
 def test_a_request_that_is_too_large_cannot_be_allowed_and_an_answered_one_goes(installed, inbox):
     asking = Asking(installed, **bash("x" * 100_001))
     inbox.answer("a", seeing=["over 100,000 characters"])
