@@ -29,12 +29,14 @@ _RIGHT_TO_LEFT = ("R", "AL", "AN")
 
 
 def pieces(text: str) -> Iterator[tuple[str, bool]]:
-    """Each character as it is to be shown, and whether that is an escape."""
-    for char in text:
+    """Each character of a line as it is to be shown, and whether that is an escape."""
+    before_spaces = text.rstrip(" ")
+    for char in before_spaces:
         if char.isprintable() and char not in _BLANK:
             yield char, False
         else:
             yield _NAMED.get(char) or char.encode("unicode_escape").decode(), True
+    yield from [("\\x20", True)] * (len(text) - len(before_spaces))  # after a backslash, one changes what runs
 
 
 def escaped(text: str) -> str:

@@ -18,6 +18,7 @@ _ESCAPE = Style(reverse=True)  # so that it cannot be taken for the same letters
 _OF_DIFF = {"+": Style(color="green"), "-": Style(color="red")}
 # Every line of the agent's has one of these in front, so none can pass for a label, or a wrapped one for a new one.
 _NEW_LINE, _WRAPPED = Segment("│ ", styles.FAINT), Segment("┆ ", styles.FAINT)
+_UNCHANGED_LINE = Segment("│  ", styles.FAINT)
 
 
 class RequestForm:
@@ -139,8 +140,10 @@ def _part(part: Part, width: int) -> Iterator[Line]:
 
 def _quote(text: str, width: int, style: Style = styles.PLAIN, is_diff: bool = False) -> Iterator[Line]:
     for line in text.split("\n"):
-        own_style = _OF_DIFF.get(line[:1], style) if is_diff else style
-        yield from _wrap(line, width, own_style, _NEW_LINE)
+        if is_diff and line.startswith(" "):  # that space is the diff's mark, not the file's
+            yield from _wrap(line[1:], width, style, _UNCHANGED_LINE)
+        else:
+            yield from _wrap(line, width, _OF_DIFF.get(line[:1], style) if is_diff else style, _NEW_LINE)
 
 
 def _wrap(text: str, width: int, style: Style = styles.PLAIN, gutter: Segment | None = None) -> Iterator[Line]:

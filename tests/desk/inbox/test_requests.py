@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.segment import Segment
 
-from tailbell.core.offers import Offer, Part
+from tailbell.core.offers import DIFF, TEXT, Offer, Part
 from tailbell.desk import showing
 from tailbell.desk.inbox.key_guard import QUIET_SECONDS, KeyGuard
 from tailbell.desk.inbox.request_form import RequestForm
@@ -60,6 +60,19 @@ def test_no_character_is_dropped_and_no_line_is_too_wide(text, width):
     shown = "".join("".join(each.text for each in line).replace("│ ", "\n", 1) for line in lines[2:] if line)
     if not set(text) & set("│┆"):
         assert shown.replace("┆ ", "") == "\n\n" + "\n".join(map(showing.escaped, text.split("\n")))
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "shown"),
+    [
+        (TEXT, "a b  ", [r"it: a b\x20\x20"]),
+        (TEXT, "echo \\ \n rm", ["it:", r"│ echo \\x20", "│  rm"]),
+        (DIFF, "-a\n+a \n+ \n \n  ", ["it:", "│ -a", r"│ +a\x20", r"│ +\x20", "│  ", r"│  \x20"]),
+    ],
+)
+def test_spaces_at_a_lines_end_are_shown_as_escapes(form, text, shown):
+    lines, _ = RequestForm(Offer(parts=[Part(label="it", text=text, form=form)]), "").lines(80)
+    assert ["".join(each.text for each in line) for line in lines[1:]] == shown
 
 
 @pytest.fixture
