@@ -1,5 +1,7 @@
 """The inbox's screen, and what its keys do. It learns everything from the listener, and acts only through it."""
 
+import codecs
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -64,6 +66,7 @@ class Inbox(App[None], inherit_bindings=False):
     def __init__(self, state: State, reconnect: Callable[[Sequence[str]], str]) -> None:
         """`reconnect` has the terminal to itself while it logs in to those hosts, and returns what went wrong."""
         super().__init__(ansi_color=True)
+        _tolerate_bad_bytes()
         self.theme = "ansi-dark"  # but inbox.tcss leaves out all that assumes a dark background
         self.animation_level = "none"
         self._state, self._reconnect = state, reconnect
@@ -234,6 +237,15 @@ class Inbox(App[None], inherit_bindings=False):
         for row in rows:
             if row.activity.unseen:
                 self.ask(MarkSeen(link=row.link, key=row.key, finish=row.activity.unseen), row.link)
+
+
+def _tolerate_bad_bytes() -> None:
+    """Has Textual replace input that is not UTF-8. It would crash on it, and has no setting for that."""
+    if sys.platform != "win32":
+        from textual.drivers import linux_driver
+
+        lenient = partial(codecs.getincrementaldecoder("utf-8"), errors="replace")
+        vars(linux_driver)["getincrementaldecoder"] = lambda _: lenient
 
 
 def _update(line: Static, text: Text) -> None:

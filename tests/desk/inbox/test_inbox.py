@@ -108,3 +108,11 @@ def test_it_comes_back_when_the_listener_does_which_never_loads_textual(installe
 
 def test_without_a_terminal_it_points_to_status(laptop):
     assert "status --json" in laptop.run("inbox", status=1).stderr
+
+
+@pytest.mark.system
+def test_a_byte_that_is_not_utf8_does_no_harm(laptop):
+    inbox = Inbox(laptop)
+    inbox.press("-H", "e9")
+    inbox.press("?")
+    inbox.shows("Esc closes this")
