@@ -44,10 +44,6 @@ class OpenPrompt:
         status = agents.of(self.event).dialog_status(self.event)
         return self._is_open and (status is None or status.state == WAITING)
 
-    def is_one_of_several(self) -> bool:
-        session = self._journal.tracker.session_of(self.event)
-        return session is not None and len(session.activity.prompts) > 1
-
     def notice(self) -> "Notice | None":
         """Its notice, or None until it may ring: another hook may yet answer it."""
         session = self._journal.tracker.session_of(self.event)

@@ -112,5 +112,5 @@ class _Wait:
                 fault_log.note(_FAULT, error)
         print(json.dumps(decision), flush=True)
         way.confirm()
-        if self._prompt.is_one_of_several():  # the agent's state will go on saying that it waits
-            recorder.record(prompt.about_this_prompt(events.ANSWERED), self._settings)
+        # If another dialog follows, the agent's state goes on saying that it waits.
+        recorder.record(prompt.about_this_prompt(events.ANSWERED), self._settings)

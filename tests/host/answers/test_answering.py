@@ -88,6 +88,18 @@ def test_an_answer_to_one_of_several_prompts_leaves_the_rest_open(node, follower
     assert first.decision() == "allow"
 
 
+@pytest.mark.parametrize("next_command", ["step 1", "step 2"])
+def test_after_a_denial_the_next_prompt_of_the_batch_has_the_banner(node, follower, next_command):
+    session = waiting_session(node)
+    first = Asking(node, session=session, **bash("step 1"))
+    follower.answer(follower.offer(), DENY)
+    assert first.decision() == "deny"
+    follower.offers(0)
+    Asking(node, session=session, **bash(next_command))
+    offer = follower.offer(next_command)
+    until(lambda: [notice.offer for notice in follower.snapshot.notices.values()] == [offer.id])
+
+
 def test_an_answer_that_is_altered_repeated_or_replayed_does_nothing(node, follower):
     asking, other = Asking(node), Asking(node, **bash("true"))
     offer, others = follower.offer("CANARY"), follower.offer("true")
