@@ -11,16 +11,10 @@ _HEADING = """\
 # tailbell's settings, format 1. Remove the # in front of one to change it.
 # An environment variable of the same name wins. `tailbell config` shows what is in force.
 """
-# In quotes of any kind that the settings know, or else up to a comment.
-_VALUE = (
-    r'[ \t]*"(\\"|[^"\r\n])*"'
-    r"|[ \t]*'[^'\r\n]*'|[ \t]*\u201c[^\u201d\r\n]*\u201d|[ \t]*\u2018[^\u2019\r\n]*\u2019"
-    r"|[^\r\n]*?(?=[ \t]+#|\r?$)"
-)
 
 
 def template() -> str:
-    lines = (f"\n# {each.meaning}\n#{each.name}={each.default}\n" for each in settings.ALL.values())
+    lines = (f"\n# {each.meaning}\n{_commented_out(each.name)}\n" for each in settings.ALL.values())
     return _HEADING + "".join(lines)
 
 
@@ -32,35 +26,54 @@ def update(values: "dict[str, str]") -> None:
         line = f"{name}={value}" if is_plain else '{}="{}"'.format(name, value.replace('"', '\\"'))
         if settings.Settings(line, {}).lookup(name)[0] != (value or settings.ALL[name].default):
             raise TailbellError(f"{name} cannot hold a line break, a tab or a last backslash")
-        found = _assignments(name, text) or list(re.finditer(rf"(?m)^(?P<set>#{name}=({_VALUE}))", text))
-        if found:
-            text = text[: found[-1].start("set")] + line + text[found[-1].end("set") :]
-        else:
-            ending = "\r\n" if "\r\n" in text else "\n"
-            text += ("" if text.endswith("\n") else ending) + line + ending
+        text = _with_assignment(text, name, line)
     _write(text)
 
 
 def has(name: str) -> bool:
-    return bool(_assignments(name, files.read_text(home.CONFIG) or ""))
+    return any(_sets(line, name) for line in (files.read_text(home.CONFIG) or "").splitlines())
 
 
 def remove(name: str) -> bool:
     """Turns each line that sets it into a comment with its default, so no secret stays. Returns whether any did."""
-    text = files.read_text(home.CONFIG) or ""
-    found = _assignments(name, text)
-    default = settings.ALL[name].default if name in settings.ALL else ""
-    for each in reversed(found):
-        text = f"{text[: each.start('line')]}#{name}={default}{text[each.end('set') :]}"
-    if found:
-        _write(text)
-    return bool(found)
+    before = files.read_text(home.CONFIG) or ""
+    lines = before.splitlines(keepends=True)
+    after = "".join(_rewritten(line, _commented_out(name)) if _sets(line, name) else line for line in lines)
+    if after != before:
+        _write(after)
+    return after != before
 
 
-def _assignments(name: str, text: str) -> "list[re.Match[str]]":
-    """The lines that set it. The group `set` is NAME=value, without any `export` before it or comment after it."""
-    line = rf"(?P<line>(export[ \t]+)?(?P<set>{re.escape(name)}[ \t]*=({_VALUE})))"
-    return list(re.finditer(rf"(?im)^\ufeff?[ \t]*{line}", text))
+def _with_assignment(text: str, name: str, assignment: str) -> str:
+    """Puts it in place of the line that is in force, or else of the template's own line, or else at the end."""
+    lines = text.splitlines(keepends=True)
+    found = [index for index, line in enumerate(lines) if _sets(line, name)]
+    found = found or [index for index, line in enumerate(lines) if line.rstrip() == _commented_out(name)]
+    if not found:
+        ending = "\r\n" if "\r\n" in text else "\n"
+        return text + ("" if text.endswith("\n") else ending) + assignment + ending
+    export = re.match(r"(?i)export\s+", _bare(lines[found[-1]]))
+    lines[found[-1]] = _rewritten(lines[found[-1]], (export.group() if export else "") + assignment)
+    return "".join(lines)
+
+
+def _commented_out(name: str) -> str:
+    return f"#{name}={settings.ALL[name].default if name in settings.ALL else ''}"
+
+
+def _sets(line: str, name: str) -> bool:
+    parsed = settings.parse_line(line)
+    return parsed is not None and parsed[0] == name
+
+
+def _rewritten(line: str, statement: str) -> str:
+    """The line with another statement, and the same indent, comment and ending."""
+    parsed = settings.parse_line(line)
+    return line.replace(_bare(line), statement + (parsed[2] if parsed else ""), 1)
+
+
+def _bare(line: str) -> str:
+    return line.lstrip("\ufeff").strip()
 
 
 def _write(text: str) -> None:

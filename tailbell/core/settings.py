@@ -240,27 +240,42 @@ _QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}  # editor
 
 
 def _assignments(config: str) -> "Iterator[tuple[str, str | None, str, str]]":
-    """Yields the name, value, place and text of each line. Not `shlex`, which would double the hook's start-up time."""
-    for number, raw_line in enumerate(config.lstrip("\ufeff").splitlines(), 1):
-        line = raw_line.strip()
-        if line and not line.startswith("#"):
-            left, equals, value = line.partition("=")
-            words = left.upper().split()
-            if words[:1] == ["EXPORT"]:
-                del words[0]
-            well_formed = equals and len(words) == 1 and words[0].isidentifier()  # or it might be a secret
-            text = _unquoted(value) if well_formed else None
-            holds_another = text and "=" in text.partition(" " + PREFIX)[2]  # two lines have run together
-            yield "".join(words), None if holds_another else text, f"config line {number}", line
+    """Yields the name, value, place and text of each line that is not blank or a comment."""
+    for number, line in enumerate(config.lstrip("\ufeff").splitlines(), 1):
+        parsed = parse_line(line)
+        if parsed:
+            yield parsed[0], parsed[1], f"config line {number}", line.strip()
 
 
-def _unquoted(value: str) -> "str | None":
-    value = value.replace("\t", " ")
+def parse_line(line: str) -> "tuple[str, str | None, str] | None":
+    """A line's name, its value (None if malformed) and the comment after that. None for a blank line or a comment.
+
+    Not `shlex`, which would double the hook's start-up time.
+    """
+    line = line.lstrip("\ufeff").strip()
+    if not line or line.startswith("#"):
+        return None
+    left, equals, right = line.partition("=")
+    words = left.upper().split()
+    if words[:1] == ["EXPORT"]:
+        del words[0]
+    text, comment = _value_and_comment(right)
+    well_formed = equals and len(words) == 1 and words[0].isidentifier()  # or it might be a secret
+    holds_another = text and "=" in text.partition(" " + PREFIX)[2]  # two lines have run together
+    return "".join(words), text if well_formed and not holds_another else None, comment
+
+
+def _value_and_comment(written: str) -> "tuple[str | None, str]":
+    """Splits what follows the equals sign. The comment keeps the spaces before it."""
+    value = written.replace("\t", " ")
     closer = _QUOTES.get(value.lstrip()[:1])
     if closer is None:
-        return value.partition(" #")[0].strip()
+        text = value.partition(" #")[0].rstrip()
+        return text.lstrip(), written[len(text) :]
     inside = value.lstrip()[1:]
     if closer == '"':
         inside = inside.replace('\\"', "\0")
-    text, closed, _ = inside.partition(closer)
-    return text.replace("\0", '"') if closed else None
+    text, closed, rest = inside.partition(closer)
+    rest = written[len(written) - len(rest.replace("\0", '\\"')) :]
+    comment = rest[len(rest.partition("#")[0].rstrip()) :]
+    return text.replace("\0", '"') if closed else None, " " + comment if comment.startswith("#") else comment

@@ -31,6 +31,16 @@ def config(machine):
             'TAILBELL_TITLE=1\nTAILBELL_TITLE="b #c"',
             "#TAILBELL_TITLE=\n#TAILBELL_TITLE=",
         ),
+        (
+            "#TAILBELL_TITLE=old\n#TAILBELL_TITLE=  # keep\n",
+            '#TAILBELL_TITLE=old\n#TAILBELL_TITLE=  # keep\nTAILBELL_TITLE="b #c"\n',
+            "#TAILBELL_TITLE=old\n#TAILBELL_TITLE=  # keep\n#TAILBELL_TITLE=\n",
+        ),
+        ("# a\rTAILBELL_TITLE=a\r", '# a\rTAILBELL_TITLE="b #c"\r', "# a\r#TAILBELL_TITLE=\r"),
+        ("\xa0TAILBELL_TITLE\xa0=\xa0'a #b'\n", '\xa0TAILBELL_TITLE="b #c"\n', "\xa0#TAILBELL_TITLE=\n"),
+        ("TAILBELL_TITLE='a'b\t# why", 'TAILBELL_TITLE="b #c"\t# why', "#TAILBELL_TITLE=\t# why"),
+        ('TAILBELL_TITLE="\\""#\\"why', 'TAILBELL_TITLE="b #c" #\\"why', '#TAILBELL_TITLE= #\\"why'),
+        ('TAILBELL_TITLE="open #a', 'TAILBELL_TITLE="b #c"', "#TAILBELL_TITLE="),
     ],
 )
 def test_set_and_unset_keep_every_comment(laptop, before, when_set, when_unset):
