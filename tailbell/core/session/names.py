@@ -1,5 +1,7 @@
 """What a session is called on the person's own screen. None of it is for a third party."""
 
+import unicodedata
+
 from ..events import Origin
 from ..wording import MAX_NAME, plain, tag
 
@@ -11,10 +13,20 @@ _USUAL_BRANCHES = ("", "main", "master")
 
 
 def of(session: Origin) -> str:
+    """Its name, cut to fit the screen."""
+    return plain(in_full(session), MAX_NAME)
+
+
+def in_full(session: Origin) -> str:
     """The name that the person gave it, or else a job's own, or else its repository with its worktree or branch."""
     repository = session.repository or session.project or session.label or session.agent
     checkout = repository if session.branch in _USUAL_BRANCHES else f"{repository}/{session.branch}"
-    return plain(session.given_name, MAX_NAME) or plain(session.job or checkout, MAX_NAME)
+    return plain(session.given_name) or plain(session.job or checkout)
+
+
+def folded(name: str) -> str:
+    """What to compare a name by: whatever its case, and whether its accents are characters of their own or not."""
+    return unicodedata.normalize("NFC", name.casefold())
 
 
 def told_apart(sessions: "Sequence[Origin]") -> "list[str]":
@@ -37,7 +49,7 @@ def _alike(names: "list[str]") -> "list[list[int]]":
     """The positions of each name that occurs more than once."""
     positions: "dict[str, list[int]]" = {}
     for index, name in enumerate(names):
-        positions.setdefault(name.casefold(), []).append(index)
+        positions.setdefault(folded(name), []).append(index)
     return [group for group in positions.values() if len(group) > 1]
 
 

@@ -260,4 +260,4 @@ def _fits(row: SessionRow, words: list[str]) -> bool:
     session = row.activity
     about = (session.project, session.label, tag(session.session), row.link, phrases.state(session))
     text = " ".join(["", *about, phrases.what(session), phrases.where(session)]).casefold()
-    return all(word in session.name.casefold() or f" {word}" in text for word in words)
+    return all(sessions.is_in_name(word, session) or f" {word}" in text for word in words)

@@ -105,7 +105,8 @@ def _for_swiftbar(board: Board) -> "list[str]":
     # The host side's own command runs Python with -c, and so has no path in argv.
     program = os.path.abspath(sys.argv[0]) if os.access(sys.argv[0], os.X_OK) else f"{home.USER}/.local/bin/tailbell"
     go = f'bash="{program}" terminal=false refresh=true param1=go param2='
-    items = [item(_menu_line(each), go + sessions.handle(each)) for each in board.activities[:_MOST_IN_MENU]]
+    listed = board.activities[:_MOST_IN_MENU]
+    items = [item(_menu_line(each), go + sessions.handle(each, board.activities)) for each in listed]
     title = f"{_as_line(board)[0]} | sfimage=bell".lstrip()
     return [title, "---", *(items or ["No agent sessions"]), *map(item, _menu_remarks(board))]
 

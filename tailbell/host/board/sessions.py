@@ -50,11 +50,22 @@ def named_apart(sessions: "Sequence[Activity]") -> "list[Activity]":
     return [session.but(name=name) for session, name in zip(sessions, names.told_apart(sessions))]
 
 
-def handle(session: Activity) -> str:
-    """A word by which `pick` finds it, and which is safe in any command line."""
-    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", session.session):
-        return session.session
-    return f"id{zlib.crc32(session.session.encode('utf-8', 'replace')):08x}"
+def handle(session: Activity, sessions: "Sequence[Activity]") -> str:
+    """A word by which `pick` finds it among the sessions, and which is safe in any command line."""
+    is_only_one = sum(each.session == session.session for each in sessions) == 1
+    is_safe = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", session.session)
+    return session.session if is_only_one and is_safe else _digest(session)
+
+
+def _digest(session: Activity) -> str:
+    """Stands for its id and its name, which no other session on the board has."""
+    both = f"{session.session} {session.name}"
+    return f"id{zlib.crc32(both.encode('utf-8', 'replace')):08x}"
+
+
+def is_in_name(word: str, session: Activity) -> bool:
+    """Whether the word is part of its name, as shown or before that was cut."""
+    return any(names.folded(word) in names.folded(name) for name in (session.name, names.in_full(session)))
 
 
 def pick(sessions: "Sequence[Activity]", wanted: str) -> int:
@@ -64,12 +75,13 @@ def pick(sessions: "Sequence[Activity]", wanted: str) -> int:
         if not (ranked and needs_person(sessions[ranked[0]])):
             raise TailbellError("nothing waits for you")
         return ranked[0]
-    word = plain(wanted).casefold()
+    word = names.folded(plain(wanted))
     for fits in (
-        lambda each: wanted in (each.session, handle(each)),
-        lambda each: each.name.casefold() == word,
-        lambda each: tag(each.session).casefold() == word,
-        lambda each: word in each.name.casefold() or each.session.startswith(wanted),
+        lambda each: wanted in (each.session, _digest(each)),
+        lambda each: names.folded(each.name) == word,
+        lambda each: names.folded(tag(each.session)) == word,
+        lambda each: names.folded(names.in_full(each)) == word,
+        lambda each: is_in_name(word, each) or each.session.startswith(wanted),
     ):
         found = [index for index in ranked if fits(sessions[index])]
         if len({sessions[index].session for index in found}) == 1:

@@ -9,6 +9,7 @@ from tailbell import channels
 from tailbell.core.notices import Activity, Notice
 from tailbell.core.session import names
 from tailbell.core.settings import Settings
+from tailbell.host.board import sessions as board
 from tailbell.host.jobs import command_names
 from tests.rigs import programs
 from tests.rigs.waiting import until
@@ -67,6 +68,26 @@ def test_no_two_read_alike():
     ]
     apart = ["heron #1 a", "heron #2 b", "heron #2 c", "heron @login2", "heron @login1", "heron @login1 (2)"]
     assert names.told_apart(sessions) == [*apart, "Heron #1 f", "kite"]
+
+
+def test_go_finds_a_name_that_was_cut_or_has_its_accents_apart():
+    branch = "feature/" + "long-" * 12
+    named = board.named_apart(
+        [
+            Activity(session="s0", project="heron", branch=branch + "login-form"),
+            Activity(session="s1", project="heron", branch=branch + "login"),
+            Activity(session="s2", project="cafe\u0301"),
+            Activity(session="s3", project="th\xe9"),
+        ]
+    )
+    wanted = ("login-form", f"heron/{branch}login", "Caf\xe9", "the\u0301")
+    assert [board.pick(named, each) for each in wanted] == [0, 1, 2, 3]
+    assert [board.pick(named, each.name) for each in named] == [0, 1, 2, 3]
+
+
+def test_sessions_with_one_id_have_a_handle_each():
+    named = board.named_apart([Activity(session="s1", project=project) for project in ("heron", "heron", "kite")])
+    assert [board.pick(named, board.handle(each, named)) for each in named] == [0, 1, 2]
 
 
 @pytest.mark.system
