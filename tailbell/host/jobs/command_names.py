@@ -15,12 +15,21 @@ _WRAPPERS = {
     "srun": "-- -l -u -v -k -K -O -Q -s -E -X --pty --label --unbuffered --verbose --quiet --exclusive --overlap"
     " --exact --oversubscribe --overcommit --contiguous --preserve-env --kill-on-bad-exit --no-kill --whole",
 }
-_INTERPRETER = re.compile(
-    r"(python|pypy)[0-9.]*|(ba|z|k|da)?sh|node|perl|ruby|julia|Rscript|uv|torchrun|accelerate|deepspeed"
-)
+# Programs that run a script, each with its options after which none comes, and those that take a value.
+_INTERPRETERS = {
+    r"(python|pypy)[0-9.]*": (r"-[^-WX]*[cm].*", r"-[^-WX]*[WX]"),
+    r"(ba|z|k|da)?sh": (r"-[A-Za-z]*[cs][A-Za-z]*", r"[-+][A-Za-z]*[oO]|--rcfile"),
+    r"node|perl|ruby|julia|Rscript": (
+        r"-[A-Za-z]*[cmeE]|-[cmeE].+|-p|--(eval|print).*",
+        r"-[CIJLrt]|--(require|import|load|threads)",
+    ),
+    r"uv|torchrun|accelerate|deepspeed": (
+        r"-[cm].*|--module",
+        r"-p|--(with|python|extra|group|project|config.file|hostfile|include|nproc.per.node|master.addr|rdzv.[a-z]+)",
+    ),
+}
 _SCRIPT = re.compile(r"[\w.+-]+\.(py|sh|bash|js|mjs|ts|pl|rb|jl|R|r)")
-_CODE_FOLLOWS = re.compile(r"-[A-Za-z]*[cme]|-[cme].+|--eval.*|-")
-_BEFORE_SCRIPT = re.compile(r"-.*|[0-9]+|run|launch")
+_BEFORE_SCRIPT = re.compile(r"[-+].+|[0-9]+|run|launch")
 
 
 def program(word: str) -> str:
@@ -33,13 +42,23 @@ def with_script(command: "list[str]") -> str:
     """The name for the person's own screen: "python train.py" for `srun -p gpu python src/train.py --lr 3`."""
     first, *rest = _unwrapped(command)
     name = program(first)
-    for word in rest if _INTERPRETER.fullmatch(name) else ():
-        if _CODE_FOLLOWS.fullmatch(word):
+    options, words = _options_of(name), iter(rest)
+    for word in words:
+        if not options or re.fullmatch(options[0], word):
             break
-        if not (_BEFORE_SCRIPT.fullmatch(word) or _INTERPRETER.fullmatch(word)):
+        if re.fullmatch(options[1], word):
+            next(words, None)
+        elif _options_of(word):
+            options = _options_of(word)
+        elif not _BEFORE_SCRIPT.fullmatch(word):
             script = bare_os.as_utf8(os.path.basename(word))
             return f"{name} {script}" if _SCRIPT.fullmatch(script) and "=" not in word else name
     return name
+
+
+def _options_of(name: str) -> "tuple[str, str] | None":
+    """The program's row of _INTERPRETERS, if it has one."""
+    return next((options for names, options in _INTERPRETERS.items() if re.fullmatch(names, name)), None)
 
 
 def _unwrapped(command: "list[str]") -> "list[str]":
@@ -49,5 +68,5 @@ def _unwrapped(command: "list[str]") -> "list[str]":
     while rest and (rest[0].startswith("-") or "=" in rest[0]):
         takes_value = re.fullmatch(r"-[A-Za-z]|--[^=]+", rest[0]) and rest[0] not in flags
         rest = rest[2:] if takes_value else rest[1:]
-    is_program = rest and (shutil.which(rest[0]) or _INTERPRETER.fullmatch(rest[0]) or rest[0] in _WRAPPERS)
+    is_program = rest and (shutil.which(rest[0]) or _options_of(rest[0]) or rest[0] in _WRAPPERS)
     return _unwrapped(rest) if is_program else command
