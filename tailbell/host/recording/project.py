@@ -38,7 +38,7 @@ def _checkout(root: str) -> "tuple[str, str]":
     parts = _normal_parts(git_folder)
     if parts[-2:-1] == ["worktrees"]:
         # It may be heron/.git, heron/.bare or heron.git.
-        repository = next((part for part in reversed(parts[:-2]) if not part.startswith(".")), "")
+        repository = next((part for part in reversed(parts[:-2]) if part not in (".git", ".bare")), "")
         return repository[:-4] if repository.endswith(".git") else repository, root.rstrip("/").rpartition("/")[2]
     head = _first_line(f"{git_folder}/HEAD")
     branch = head[len(_BRANCH) :] if head.startswith(_BRANCH) else ""

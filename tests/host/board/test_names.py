@@ -31,15 +31,16 @@ def test_a_repository_is_shown_with_its_worktree_or_branch(installed):
         done = installed.execute(programs.debian("git"), "-c", "user.name=A", "-c", "user.email=a@b", *arguments)
         assert done.returncode == 0, done.stderr
 
-    for name, branch in (("heron", "main"), ("kite", "fix/登录")):
+    for name, branch in (("heron", "main"), ("kite", "fix/登录"), (".dotfiles", "main")):
         git("init", "-b", branch, name)
         git("-C", name, "commit", "--allow-empty", "-m", "First")
     git("-C", "heron", "worktree", "add", "../trees/speed")
     git("-C", "heron", "worktree", "add", ".claude/worktrees/agent-a1")
+    git("-C", ".dotfiles", "worktree", "add", "../try")
     git("clone", "--bare", "kite", "wren.git")
     git("-C", "wren.git", "worktree", "add", "../docs")
     listener = installed.listen()
-    for folder in ("heron/src", "kite", "docs"):
+    for folder in ("heron/src", "kite", "docs", "try"):
         installed.session(folder).prompt()
     session = installed.session("trees/speed")
     session.env["CLAUDE_PROJECT_DIR"] = session.cwd
@@ -49,7 +50,7 @@ def test_a_repository_is_shown_with_its_worktree_or_branch(installed):
 
     banner = listener.shown(kind="permission")
     assert (banner["title"], banner["project"]) == ("heron/speed: needs your permission", "speed")
-    assert listed(installed) == ["heron", "heron/speed", "kite/fix/登录", "wren/docs"]
+    assert listed(installed) == [".dotfiles/try", "heron", "heron/speed", "kite/fix/登录", "wren/docs"]
 
 
 def test_no_two_read_alike():
