@@ -18,6 +18,7 @@ _ESCAPE = Style(reverse=True)  # so that it cannot be taken for the same letters
 _OF_DIFF = {"+": Style(color="green"), "-": Style(color="red")}
 # Every line of the agent's has one of these in front, so none can pass for a label, or a wrapped one for a new one.
 _NEW_LINE, _WRAPPED = Segment("│ ", styles.FAINT), Segment("┆ ", styles.FAINT)
+_UNCHANGED_LINE = Segment("│  ", styles.FAINT)
 
 
 class RequestForm:
@@ -31,6 +32,10 @@ class RequestForm:
     def toggles(self, key: str) -> bool:
         """Whether the key only ticks or unticks an option, which sends nothing."""
         return self._is_option(key) and self.offer.questions[self._question].takes_several
+
+    def is_for_question(self, key: str) -> bool:
+        """Whether the key chooses in the current question, or ends it."""
+        return bool(self.offer.questions) and key != "d" and self.takes(key)
 
     def takes(self, key: str) -> bool:
         choices = self.offer.choices
@@ -58,8 +63,12 @@ class RequestForm:
         if self.offer.questions:
             question = self.offer.questions[self._question]
             digits = f"1-{len(question.options)}"
-            picking = [(digits, "tick"), ("a", "done")] if question.takes_several else [(digits, "choose")]
-            return [*picking, ("d", "deny"), *[("Esc", "start again")] * any(self._picks)]
+            which = f" question {self._question + 1}" if len(self.offer.questions) > 1 else ""
+            if question.takes_several:
+                picking = [(digits, f"tick{which}"), ("a", "done")]
+            else:
+                picking = [(digits, f"answer{which}" if which else "choose")]
+            return [*picking, ("d", "deny"), *[("Esc", "reset")] * any(self._picks)]
         always = ("A", "again: allow and make these changes" if self.shows_changes else "from now on")
         return [
             ("a", "allow once" if self.shows_changes else "allow"),
@@ -67,9 +76,9 @@ class RequestForm:
             ("d", "deny"),
         ]
 
-    def lines(self, width: int) -> tuple[list[Line], int]:
-        """All of the request, and the line where the part that is now to be read begins."""
-        offer, start = self.offer, 0
+    def lines(self, width: int) -> tuple[list[Line], range]:
+        """All of the request, and which of those lines are now to be read: the current question, or the changes."""
+        offer, current = self.offer, range(0)
         host = f"{offer.host} ({self._link})" if self._link not in ("", offer.host) else offer.host
         lines = list(_wrap(f"{offer.tool} on {host}, in {offer.folder}", width, styles.STRONG))
         if offer.is_too_large:
@@ -78,14 +87,16 @@ class RequestForm:
         for part in offer.parts:
             lines += _part(part, width)
         for index in range(len(offer.questions)):
-            start = len(lines) if index and index == self._question else start
+            start = len(lines)
             lines += self._question_lines(index, width)
+            current = range(start, len(lines)) if index == self._question else current
         if self.shows_changes:
             start = len(lines)
             lines += _wrap("From now on", width, styles.URGENT)
             for change in offer.changes:
                 lines += [*_quote(change.text, width), *_wrap(f"  stored in: {change.label}", width, styles.STRONG)]
-        return lines, start
+            current = range(start, len(lines))
+        return lines, current
 
     def _is_option(self, key: str) -> bool:
         questions = self.offer.questions
@@ -129,8 +140,10 @@ def _part(part: Part, width: int) -> Iterator[Line]:
 
 def _quote(text: str, width: int, style: Style = styles.PLAIN, is_diff: bool = False) -> Iterator[Line]:
     for line in text.split("\n"):
-        own_style = _OF_DIFF.get(line[:1], style) if is_diff else style
-        yield from _wrap(line, width, own_style, _NEW_LINE)
+        if is_diff and line.startswith(" "):  # that space is the diff's mark, not the file's
+            yield from _wrap(line[1:], width, style, _UNCHANGED_LINE)
+        else:
+            yield from _wrap(line, width, _OF_DIFF.get(line[:1], style) if is_diff else style, _NEW_LINE)
 
 
 def _wrap(text: str, width: int, style: Style = styles.PLAIN, gutter: Segment | None = None) -> Iterator[Line]:

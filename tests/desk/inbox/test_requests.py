@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.segment import Segment
 
-from tailbell.core.offers import Offer, Part
+from tailbell.core.offers import DIFF, TEXT, Offer, Part
 from tailbell.desk import showing
 from tailbell.desk.inbox.key_guard import QUIET_SECONDS, KeyGuard
 from tailbell.desk.inbox.request_form import RequestForm
@@ -60,6 +60,19 @@ def test_no_character_is_dropped_and_no_line_is_too_wide(text, width):
     shown = "".join("".join(each.text for each in line).replace("│ ", "\n", 1) for line in lines[2:] if line)
     if not set(text) & set("│┆"):
         assert shown.replace("┆ ", "") == "\n\n" + "\n".join(map(showing.escaped, text.split("\n")))
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "shown"),
+    [
+        (TEXT, "a b  ", [r"it: a b\x20\x20"]),
+        (TEXT, "echo \\ \n rm", ["it:", r"│ echo \\x20", "│  rm"]),
+        (DIFF, "-a\n+a \n+ \n \n  ", ["it:", "│ -a", r"│ +a\x20", r"│ +\x20", "│  ", r"│  \x20"]),
+    ],
+)
+def test_spaces_at_a_lines_end_are_shown_as_escapes(form, text, shown):
+    lines, _ = RequestForm(Offer(parts=[Part(label="it", text=text, form=form)]), "").lines(80)
+    assert ["".join(each.text for each in line) for line in lines[1:]] == shown
 
 
 @pytest.fixture
@@ -120,6 +133,36 @@ def test_a_long_request_is_answered_only_after_its_end_and_from_now_on_only_afte
     assert is_undecided(asking)
     inbox.answer("A", seeing=["stored in: this session only"])
     assert asking.output() == {"behavior": "allow", "updatedPermissions": [MODE]}
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("takes_several", [False, True])
+def test_a_digit_for_a_question_that_is_off_the_screen_only_scrolls_to_it(installed, inbox, takes_several):
+    options = [{"label": label, "description": "About it"} for label in ("Keep", "Drop", "Move")]
+    questions = [{"question": f"Table {n}?", "options": options, "multiSelect": takes_several} for n in "ABC"]
+    Asking(installed, "AskUserQuestion", tool_input={"questions": questions})
+    inbox.shows("more lines")
+    inbox.press("Space", "Space", "Space")
+    inbox.until(lambda: "Table C?" in inbox.screen() and "more line" not in inbox.screen())
+    inbox.answer("2", seeing=["question 1"])
+    inbox.shows("off the screen")
+    inbox.shows("Table A?")
+    assert "[x]" not in inbox.screen()
+    inbox.answer("1", seeing=["Table A?", "question 1"])
+    inbox.shows("1 [x] Keep" if takes_several else "answer question 2")
+
+
+@pytest.mark.system
+def test_a_request_that_came_behind_the_help_can_be_answered(installed, inbox):
+    inbox.press("?")
+    inbox.shows("Esc closes this")
+    asking = Asking(installed, **bash("make"))
+    until(lambda: "waiting" in installed.run("status", "--line").stdout)
+    assert is_undecided(asking)  # in which time the inbox draws it, out of sight
+    inbox.press("Escape")
+    inbox.until(lambda: "Esc closes this" not in inbox.screen())
+    inbox.answer("a", seeing=["command: make"])
+    assert asking.decision() == "allow"
 
 
 @pytest.mark.system

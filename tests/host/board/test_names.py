@@ -9,6 +9,7 @@ from tailbell import channels
 from tailbell.core.notices import Activity, Notice
 from tailbell.core.session import names
 from tailbell.core.settings import Settings
+from tailbell.host.board import sessions as board
 from tailbell.host.jobs import command_names
 from tests.rigs import programs
 from tests.rigs.waiting import until
@@ -30,15 +31,16 @@ def test_a_repository_is_shown_with_its_worktree_or_branch(installed):
         done = installed.execute(programs.debian("git"), "-c", "user.name=A", "-c", "user.email=a@b", *arguments)
         assert done.returncode == 0, done.stderr
 
-    for name, branch in (("heron", "main"), ("kite", "fix/登录")):
+    for name, branch in (("heron", "main"), ("kite", "fix/登录"), (".dotfiles", "main")):
         git("init", "-b", branch, name)
         git("-C", name, "commit", "--allow-empty", "-m", "First")
     git("-C", "heron", "worktree", "add", "../trees/speed")
     git("-C", "heron", "worktree", "add", ".claude/worktrees/agent-a1")
+    git("-C", ".dotfiles", "worktree", "add", "../try")
     git("clone", "--bare", "kite", "wren.git")
     git("-C", "wren.git", "worktree", "add", "../docs")
     listener = installed.listen()
-    for folder in ("heron/src", "kite", "docs"):
+    for folder in ("heron/src", "kite", "docs", "try"):
         installed.session(folder).prompt()
     session = installed.session("trees/speed")
     session.env["CLAUDE_PROJECT_DIR"] = session.cwd
@@ -48,7 +50,7 @@ def test_a_repository_is_shown_with_its_worktree_or_branch(installed):
 
     banner = listener.shown(kind="permission")
     assert (banner["title"], banner["project"]) == ("heron/speed: needs your permission", "speed")
-    assert listed(installed) == ["heron", "heron/speed", "kite/fix/登录", "wren/docs"]
+    assert listed(installed) == [".dotfiles/try", "heron", "heron/speed", "kite/fix/登录", "wren/docs"]
 
 
 def test_no_two_read_alike():
@@ -67,6 +69,26 @@ def test_no_two_read_alike():
     ]
     apart = ["heron #1 a", "heron #2 b", "heron #2 c", "heron @login2", "heron @login1", "heron @login1 (2)"]
     assert names.told_apart(sessions) == [*apart, "Heron #1 f", "kite"]
+
+
+def test_go_finds_a_name_that_was_cut_or_has_its_accents_apart():
+    branch = "feature/" + "long-" * 12
+    named = board.named_apart(
+        [
+            Activity(session="s0", project="heron", branch=branch + "login-form"),
+            Activity(session="s1", project="heron", branch=branch + "login"),
+            Activity(session="s2", project="cafe\u0301"),
+            Activity(session="s3", project="th\xe9"),
+        ]
+    )
+    wanted = ("login-form", f"heron/{branch}login", "Caf\xe9", "the\u0301")
+    assert [board.pick(named, each) for each in wanted] == [0, 1, 2, 3]
+    assert [board.pick(named, each.name) for each in named] == [0, 1, 2, 3]
+
+
+def test_sessions_with_one_id_have_a_handle_each():
+    named = board.named_apart([Activity(session="s1", project=project) for project in ("heron", "heron", "kite")])
+    assert [board.pick(named, board.handle(each, named)) for each in named] == [0, 1, 2]
 
 
 @pytest.mark.system
@@ -114,7 +136,17 @@ def test_a_third_party_learns_only_a_given_name_and_only_by_its_template(templat
         ("srun -J true -n4 --gres gpu:1 --mem=3G --pty env A=1 python train.py", "python train.py"),
         ("uv run python train.py", "uv train.py"),
         ("torchrun --nproc_per_node 4 train.py", "torchrun train.py"),
+        ("python -W ignore train.py", "python train.py"),
+        ("python -uX dev -Wonce eval.py", "python eval.py"),
+        ("bash -e r.sh", "bash r.sh"),
+        ("bash -euo pipefail +x r.sh", "bash r.sh"),
+        ("node -r secret.js app.js", "node app.js"),
+        ("uv run --with torch python -W ignore train.py", "uv train.py"),
         ("python -c secret.py", "python"),
+        ("python -umtool secret.py", "python"),
+        ("python - secret.py", "python"),
+        ("bash -s secret.sh", "bash"),
+        ("perl -ne secret.pl", "perl"),
         ("python -m tool secret.py", "python"),
         ("bash -lc secret.sh", "bash"),
         ("python tool secret.py", "python"),
