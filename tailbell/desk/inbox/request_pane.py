@@ -18,7 +18,6 @@ _NARROWEST, _LOWEST = 20, 2  # less would cut lines, or leave only the line of k
 _PAGES = {"space": 1, "pagedown": 1, "right_square_bracket": 1, "pageup": -1, "left_square_bracket": -1}
 _WHEEL_LINES = 3
 _HASTY = "That key did not count. An answer takes one key, with half a second of quiet around it."
-
 _UNSEEN = "That key did not count, since its question was off the screen. Here it is."
 
 

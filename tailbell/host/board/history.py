@@ -92,7 +92,7 @@ def _line(notice: Notice, wording: Wording, receipts: Receipts, stands: bool) ->
     ]
     about = {name: getattr(notice, name) for name in ("id", "time", "kind", "project", "agent", "host", "session")}
     outcome = delivery.SILENT if notice.withheld else RAISED
-    title = wording.banner(notice.but(preview="", topic="")).title
+    title = wording.banner(notice.without_previews()).title
     return Line(title=title, outcome=outcome, reason=notice.withheld, channels=channels, **about)
 
 
