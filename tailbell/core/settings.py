@@ -261,7 +261,7 @@ def parse_line(line: str) -> "tuple[str, str | None, str] | None":
         del words[0]
     text, comment = _value_and_comment(right)
     well_formed = equals and len(words) == 1 and words[0].isidentifier()  # or it might be a secret
-    holds_another = text and "=" in text.partition(" " + PREFIX)[2]  # two lines have run together
+    holds_another = text and "=" in text.upper().partition(PREFIX)[2]  # two lines have run together
     return "".join(words), text if well_formed and not holds_another else None, comment
 
 
@@ -277,5 +277,8 @@ def _value_and_comment(written: str) -> "tuple[str | None, str]":
         inside = inside.replace('\\"', "\0")
     text, closed, rest = inside.partition(closer)
     rest = written[len(written) - len(rest.replace("\0", '\\"')) :]
-    comment = rest[len(rest.partition("#")[0].rstrip()) :]
-    return text.replace("\0", '"') if closed else None, " " + comment if comment.startswith("#") else comment
+    unread = rest.partition("#")[0].rstrip()
+    comment = rest[len(unread) :]
+    goes_on = unread[:1] not in ("", " ", "\t", ";") or "=" in unread  # with more of the value, or another setting
+    value_in_quotes = text.replace("\0", '"') if closed and not goes_on else None
+    return value_in_quotes, " " + comment if comment.startswith("#") else comment
