@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from ...core.errors import TailbellError
@@ -90,7 +91,7 @@ class Database:
             return self._file
         self.close()
         paths.make_state_folder()
-        self._file = file = sqlite3.connect(paths.DATABASE, timeout=_BUSY_SECONDS, check_same_thread=False)
+        self._file = file = _connect(paths.DATABASE)
         found = _format_of(file)
         if self._read_only:
             if found < len(_MIGRATIONS):
@@ -131,6 +132,12 @@ class Database:
             log.warning("%s", trouble)
 
 
+def _connect(path: Path | str) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
+    connection.text_factory = lambda data: data.decode("utf-8", "replace")  # SQLite's own checks miss a bad byte
+    return connection
+
+
 def _format_of(connection: sqlite3.Connection) -> int:
     found: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if found > len(_MIGRATIONS):
@@ -151,7 +158,7 @@ def _migrate(connection: sqlite3.Connection) -> None:
 
 def _copy_in_memory() -> sqlite3.Connection:
     """What the file holds, read past any lock and in the newest format. Empty if it cannot be read."""
-    copy = sqlite3.connect(":memory:", check_same_thread=False)
+    copy = _connect(":memory:")
     address = paths.DATABASE.absolute().as_uri() + "?mode=ro&immutable=1"
     with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as file:
         file.backup(copy)
@@ -159,6 +166,6 @@ def _copy_in_memory() -> sqlite3.Connection:
         if copy.execute("PRAGMA quick_check").fetchone() == ("ok",):
             return copy
     copy.close()
-    empty = sqlite3.connect(":memory:", check_same_thread=False)
+    empty = _connect(":memory:")
     _migrate(empty)
     return empty

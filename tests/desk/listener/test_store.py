@@ -103,3 +103,16 @@ def test_a_damaged_history_is_kept_and_named_and_notices_go_on(installed, while_
     for said in (listener.log(), installed.run("history").stdout, installed.run("doctor", status=None).stdout):
         assert kept.name in said
     assert len(listener.shows) == 2
+
+
+def test_a_bad_byte_in_the_history_stops_neither_the_listener_nor_the_command(installed):
+    listener = installed.listen()
+    installed.session("before").ask()
+    until(lambda: outcomes(installed) == {"before": "rang"})
+    listener.stop()
+    history = installed.home / HISTORY
+    history.write_bytes(history.read_bytes().replace(b"needs your", b"needs\xffyour"))
+    assert "needs\ufffdyour" in installed.run("history").stdout
+    listener = installed.listen()
+    installed.session("after").ask()
+    listener.shown(project="after")
