@@ -19,6 +19,7 @@ _FROM_TERMINAL = _named("SIGINT", "SIGQUIT", "SIGWINCH", "SIGINFO") | _STOPS  # 
 _FAULTS = _named("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE")
 _REAL_TIME = range(getattr(signal, "SIGRTMIN", 1), getattr(signal, "SIGRTMAX", 0) + 1)
 _SIGNALS = {*range(1, 32), *_REAL_TIME} - _named("SIGKILL", "SIGSTOP")
+_AFTER_A_FAILED_WRITE = (1, 120)  # the exit statuses of Python and Node, which ignore SIGPIPE
 
 
 class Program:
@@ -119,7 +120,7 @@ def refusal(program: str, error: OSError) -> int:
 
 def was_cut_short(status: int) -> bool:
     """Whether a program ended only because its reader had read enough, as `head` has."""
-    if sys.platform == "win32" or status not in (-signal.SIGPIPE, 128 + signal.SIGPIPE):
+    if sys.platform == "win32" or status not in (-signal.SIGPIPE, 128 + signal.SIGPIPE, *_AFTER_A_FAILED_WRITE):
         return False
     if not hasattr(select, "poll"):  # Apple's own Python
         return status < 0

@@ -125,14 +125,16 @@ def test_a_request_to_stop_stops_the_command_and_tailbell_until_they_are_continu
     until(lambda: [each.status() for each in both] == [psutil.STATUS_SLEEPING] * 2)
 
 
-@pytest.mark.parametrize("script", ["exec cat /dev/zero", "cat /dev/zero; exit"])
+@pytest.mark.parametrize(
+    "script", ["exec cat /dev/zero", "cat /dev/zero; exit", f"exec {sys.executable} -c 'while True: print(1)'"]
+)
 def test_a_command_whose_reader_has_read_enough_has_not_failed(laptop, script):
     listener = laptop.listen()
     command = (laptop.tailbell, "run", "--", "sh", "-c", script)
     process = laptop.start(*command, stdout=subprocess.PIPE, env={"TAILBELL_MIN_SECONDS": "0"})
     with process.stdout as output:
         output.read(1)
-    assert process.wait(20) in (-signal.SIGPIPE, 128 + signal.SIGPIPE)
+    assert process.wait(20) in (-signal.SIGPIPE, 128 + signal.SIGPIPE, 1, 120)
     listener.shown(kind="done")
     assert listener.kinds == ["done"]
 
