@@ -114,6 +114,7 @@ class Event(Origin):
     # ANSWERED, ENDED: a follower inferred it, from the agent's state or from silence.
     guess: bool = False
     reminder: bool = False  # BLOCKED: about a prompt that may be known already
+    behind_dialog: bool = False  # STARTED: a dialog is open by the agent's own state, so no person typed this
     supersedes: bool = False  # BLOCKED: the thread's earlier prompts are gone, though no hook said so
     outlasts_turn: bool = False  # BLOCKED: the agent goes on, and the answer comes as the person's next prompt
     unattended: bool = False  # nobody can answer this run

@@ -94,6 +94,14 @@ def test_a_home_that_is_away_for_a_moment_ends_no_worker_and_clears_no_push(inst
     discord.close()
 
 
+def test_a_prompt_whose_marker_cannot_be_written_rings_and_doctor_hears_of_it(installed):
+    shutil.rmtree(installed.home / ".tailbell/waiting", ignore_errors=True)
+    installed.write(".tailbell/waiting", "")
+    installed.session().ask()
+    assert installed.run("status", "--line").stdout.startswith("1 waiting")
+    assert "Not a directory" in installed.faults()[0]
+
+
 def test_a_failed_read_replaces_neither_the_key_nor_the_settings(monkeypatch):
     def stale(path, mode, **options):
         if mode == "rb":

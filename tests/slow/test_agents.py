@@ -1,6 +1,7 @@
 """The real agents other than Claude Code, with hooks put there by `tailbell install`."""
 
 import json
+import os
 
 import pytest
 
@@ -134,6 +135,17 @@ def test_a_headless_run_rings_its_end_but_no_prompt(laptop, kind):
     scene.agent.run("please RUN:touch")
     scene.rings("done")
     until(lambda: not scene.helpers())
+
+
+@each_of(Gemini, Qwen, Copilot, Kimi, Vibe, Cline)
+def test_a_run_that_a_live_session_started_rings_nothing(laptop, kind):
+    scene = Scene(laptop, kind)
+    laptop.install("claude")
+    laptop.session(CLAUDE_PID=str(os.getpid())).prompt()  # every process here descends from it
+    scene.agent.run("please RUN:plain")
+    until(lambda: "another agent started it" in laptop.run("history").stdout, what=scene.journal)
+    assert scene.listener.kinds == []
+    assert " error " not in laptop.run("history").stdout
 
 
 @each_of(OpenCode2, Kilo, Pi, Kimi, Vibe, Grok, Cline)

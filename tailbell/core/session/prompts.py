@@ -49,6 +49,8 @@ def _all_if_the_person_typed(prompt: Event, event: Event) -> bool:
 
     Whoever can type a prompt has no dialog in the way. Work that is noticed late may have opened one already.
     """
+    if event.behind_dialog and (prompt.subagent or prompt.reminder):  # a schedule's, which waits for no such dialog
+        return False
     return not (event.follow_up or (event.guess and event.time - prompt.time < _TOGETHER_SECONDS))
 
 

@@ -1,6 +1,6 @@
 """What an adapter declares, and what follows from that unless it has a quirk."""
 
-from ...common import home
+from ...common import bare_os, home
 from ...core import events
 from ...core.errors import TailbellError
 from ...core.events import Event
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 WAITING: "Final" = "waiting"
 WORKING: "Final" = "working"
 RESTING: "Final" = "resting"
+
+_TERMINAL_FIELD = 4  # of /proc/PID/stat, counted from the state
 
 RAN = "ran"  # the reason of an ANSWERED event by which the agent itself says that the call was allowed
 IF_WAITING = "if-waiting"  # a gate: hook.sh starts Python only while some prompt is open
@@ -75,6 +77,7 @@ class Agent:
     sends_payload = True
     linger_seconds = 4.0  # how long a hook may keep a batch job open, within the time limit it is registered with
     headless_words: "tuple[bytes, ...]" = ()  # any of them on its command line makes a run that nobody types in
+    is_headless_without_terminal = False  # where no option shows it
     needs_idle_timer = True  # it does not say itself that it has been idle for a minute
     takes_answers = False  # from the desktop: it has a `dialog`
     takes_phone_answers = False  # to its permission prompts
@@ -129,6 +132,8 @@ class Agent:
 
     def is_headless(self, event: Event) -> bool:
         """Whether the event is from a run that nobody types in."""
+        if self.is_headless_without_terminal and bare_os.process_fields(event.pid)[_TERMINAL_FIELD:][:1] == [b"0"]:
+            return True
         words = surroundings.arguments_of(event.pid)[1:] if self.headless_words and event.pid else []
         return any(word.partition(b"=")[0] in self.headless_words for word in words)
 

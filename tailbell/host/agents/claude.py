@@ -26,6 +26,7 @@ _REMINDERS: "dict[str, Kind]" = {
     "elicitation_dialog": events.QUESTION,
     "agent_needs_input": events.QUESTION,
 }
+_HOOKS_THAT_CAN_ANSWER = ("PermissionRequest", "Elicitation")
 _LONGEST_PROMPT_SECONDS = 14 * 24 * 3600  # a hook's time limit must fit in 31 bits of milliseconds
 _SESSION_END_SECONDS = 15.0  # in a batch job that hook waits for the channels
 _PANES = ("tmux", "iterm2")
@@ -182,12 +183,13 @@ class ClaudeCode(Agent):
             event.pid = parent_pid
         if self.is_headless(event) and (event.type == events.ENDED or not _has_host_that_asks(event.pid)):
             event.unattended = True
-        elif payload.get("hook_event_name") == "PermissionRequest" and self._may_be_answered_unasked(event):
+        elif self._may_be_answered_unasked(event, self.hook_name(payload)):
             event.wait = RIVAL_HOOK_SECONDS
-        if event.call == "agent_needs_input" and " needs your input" in text(payload, "message"):
-            status = self.dialog_status(event)
-            if not (status and status.state == WAITING):
-                return None  # the list of agents tells of another session's prompt, which rings by itself
+        needs_input = event.call == "agent_needs_input" and " needs your input" in text(payload, "message")
+        if needs_input and not self._shows_dialog(event):
+            return None  # the list of agents tells of another session's prompt, which rings by itself
+        if event.type == events.STARTED:
+            event.behind_dialog = self._shows_dialog(event)
         if event.killed:
             status = self.status(event)
             # An old panel reports no interrupt, so a turn that looks open may have been stopped long ago.
@@ -229,13 +231,15 @@ class ClaudeCode(Agent):
             return under_headless_claude()
         return attended == "0" and home.ENVIRON.get("CLAUDE_CODE_ENTRYPOINT") != "cli"
 
-    def _may_be_answered_unasked(self, prompt: Event) -> bool:
-        """Whether a program may answer before a person could: the SDK's host, or someone else's hook."""
-        if self.is_headless(prompt):
-            return True
-        return prompt.kind == events.PERMISSION and claude_hooks.has_rival_hook(
-            self.folder(), _settings_files(), prompt.pid
-        )
+    def _shows_dialog(self, event: Event) -> bool:
+        status = self.dialog_status(event)
+        return status is not None and status.state == WAITING
+
+    def _may_be_answered_unasked(self, event: Event, hook: str) -> bool:
+        """Whether it is a prompt that a program may answer before a person could: the SDK's host, or another hook."""
+        if hook not in _HOOKS_THAT_CAN_ANSWER:
+            return False
+        return self.is_headless(event) or claude_hooks.has_rival_hook(hook, self.folder(), _settings_files(), event.pid)
 
     def seconds_to_linger(self, event: Event) -> float:
         if event.type == events.ENDED:

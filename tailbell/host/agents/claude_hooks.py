@@ -16,12 +16,14 @@ _SWITCHES = ("disableAllHooks", "allowManagedHooksOnly", "strictPluginOnlyCustom
 _OPTIONS_THAT_ADD_HOOKS = (b"--settings", b"--plugin-dir")
 
 
-def has_rival_hook(folder: str, users_settings: "list[str]", pid: int) -> bool:
-    """Whether one of them may answer a permission prompt. `folder` is Claude Code's own."""
+def has_rival_hook(name: str, folder: str, users_settings: "list[str]", pid: int) -> bool:
+    """Whether one of them has that name, and so may answer its prompt. `folder` is Claude Code's own."""
     if pid and any(word.startswith(_OPTIONS_THAT_ADD_HOOKS) for word in arguments_of(pid)):
         return True
     settings = [*users_settings, *_managed_settings(folder)]
-    return deadlines.unless_stalled(lambda: read_for_rival(*settings, *_plugins_hook_files(folder, settings)), False)
+    return deadlines.unless_stalled(
+        lambda: read_for_rival(name, *settings, *_plugins_hook_files(folder, settings)), False
+    )
 
 
 def forbidding_policies(folder: str) -> "list[str]":

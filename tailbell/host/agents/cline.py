@@ -55,6 +55,7 @@ class Cline(Agent):
     default_folder = "~/.cline"
     hook_path = "hooks/TaskStart.sh"
     session_pattern = "data/sessions/*/*.messages.json"
+    is_headless_without_terminal = True
 
     def hook_name(self, payload: "Payload") -> str:
         return _FILES.get(text(payload, "hookName"), "")

@@ -16,6 +16,7 @@ from . import codex_terminal
 from .base import IF_WAITING, RESTING, WORKING, Agent, Hook, Status
 from .fields import call_digest, code, first_question, json_file, nested, objects, text
 from .surroundings import arguments_of
+from .user_hooks import RIVAL_HOOK_SECONDS, forbidden_by_policy, has_rival
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -112,7 +113,10 @@ class Codex(Agent):
             if event.kind == events.PERMISSION and not is_daemon:
                 reviewer = "auto_review" if b"--approve-for-me" in arguments else _reviewer(event.folder)
                 event.unattended = reviewer not in ("", "user")
-                event.wait = 0.0 if reviewer else _REVIEWER_SECONDS
+                if not reviewer:
+                    event.wait = _REVIEWER_SECONDS
+                elif has_rival(self.hook_file(), event.folder + "/.codex/hooks.json"):
+                    event.wait = RIVAL_HOOK_SECONDS
         return event
 
     def status(self, event: Event) -> "Status | None":
@@ -178,7 +182,6 @@ class Codex(Agent):
 
     def obstacles(self) -> "list[str]":
         from ..registration import toml
-        from .user_hooks import forbidden_by_policy
 
         for path in _MANAGED_FILES:
             policy = toml.load(path)

@@ -65,6 +65,7 @@ class Gemini(Agent):
     session_pattern = "tmp/*/chats/session-*"
     packages = ("gemini-cli",)
     headless_words = (b"-p", b"--prompt")
+    is_headless_without_terminal = True
 
     def registration(self) -> "HookFile":
         from ..registration.hook_commands import shell_command

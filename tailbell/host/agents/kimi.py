@@ -73,6 +73,7 @@ class Kimi(Agent):
     hook_path = "config.toml"
     session_pattern = "sessions/*/*/agents/main/wire.jsonl"
     packages = ("kimi-code",)  # not its predecessor, kimi-cli
+    is_headless_without_terminal = True  # it overwrites its command line
 
     def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
         thread = text(payload, "agent_id")

@@ -26,7 +26,7 @@ def _request(payload: "Payload") -> "Event | None":
         return None  # a background agent's is refused unseen; any other's Notification follows
     prompt, given = _prompt(code(payload, "tool_name")), payload.get("tool_input")
     prompt.preview = first_question(given) or text(given, "command") or text(given, "file_path") or text(given, "plan")
-    if prompt.kind == events.PERMISSION and has_rival(AGENT.hook_file(), text(payload, "cwd") + "/.qwen/settings.json"):
+    if has_rival(AGENT.hook_file(), text(payload, "cwd") + "/.qwen/settings.json"):
         prompt.wait = RIVAL_HOOK_SECONDS
     return prompt
 
@@ -71,6 +71,7 @@ class Qwen(Agent):
     session_pattern = "projects/*/chats/*.jsonl"
     packages = ("qwen-code",)
     headless_words = (b"-p", b"--prompt")
+    is_headless_without_terminal = True
 
     def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":
         if event.type in (events.BLOCKED, events.ANSWERED):  # elsewhere it can be left over from an ended subagent

@@ -15,13 +15,13 @@ RIVAL_HOOK_SECONDS = 1.5
 
 def has_rival(*settings_files: str) -> bool:
     """Whether someone else's PermissionRequest hook may answer before a person could."""
-    return deadlines.unless_stalled(lambda: read_for_rival(*settings_files), False)
+    return deadlines.unless_stalled(lambda: read_for_rival("PermissionRequest", *settings_files), False)
 
 
-def read_for_rival(*settings_files: str) -> bool:
-    """Does what `has_rival` does, for a caller that has its own guard against a stalled file server."""
+def read_for_rival(name: str, *settings_files: str) -> bool:
+    """Whether someone else has a hook of that name. The caller has to guard against a stalled file server."""
     files = map(json_file, settings_files)
-    groups = [group for file in files for group in objects(file.get("hooks"), "PermissionRequest")]
+    groups = [group for file in files for group in objects(file.get("hooks"), name)]
     commands = [text(hook, "command") for group in groups for hook in objects(group, "hooks")]
     return not all(is_ours(command) or _is_ours_by_another_way(command) for command in commands)
 

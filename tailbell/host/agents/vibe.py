@@ -57,6 +57,7 @@ class Vibe(Agent):
     default_folder = "~/.vibe"
     hook_path = "hooks.toml"
     packages = ("mistral-vibe", "vibe.cli")
+    is_headless_without_terminal = True  # it overwrites its command line
     linger_seconds = 1.5  # at its exit, running hooks get 2 s
 
     def complete(self, event: Event, payload: "Payload", settings: Settings, parent_pid: int) -> "Event | None":

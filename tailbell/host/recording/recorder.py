@@ -2,7 +2,7 @@
 
 import time
 
-from ...common import bare_os, home
+from ...common import bare_os, fault_log, home
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
@@ -17,7 +17,7 @@ def record(event: Event, settings: Settings) -> None:
     """Appends the event, after filling in its id, time and host unless it has them. Safe to call from any thread."""
     _complete(event, settings)
     if is_prompt(event):
-        markers.put(markers.prompt(event))  # first, or the answer's hook might not look
+        _mark(event)  # first, or the answer's hook might not look
     try:
         writer.append(event)
     except Exception:
@@ -36,6 +36,15 @@ def identify(event: Event) -> None:
     if not event.host:
         event.host, event.machine = bare_os.hostname(), identity.machine()
         event.born = event.pid and identity.birth_of(event.pid)
+
+
+def _mark(prompt: Event) -> None:
+    try:
+        markers.put(markers.prompt(prompt))
+    except OSError as error:
+        if home.is_away(error):
+            raise
+        fault_log.note("hook", error)  # it rings all the same
 
 
 def _complete(event: Event, settings: Settings) -> None:

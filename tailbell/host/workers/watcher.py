@@ -45,6 +45,8 @@ def watch(first: Event) -> None:
         try:
             if lifeline.is_there():
                 watcher.look()
+            else:
+                watcher.home_was_away_at = time.time()
         except (OSError, TailbellError):
             continue  # what could not be recorded is seen again at the next look
     watcher.errands.close()
@@ -57,6 +59,7 @@ class _Watcher:
         self._first, self._agent, self._marker = first, agents.of(first), markers.watcher(first)
         self.is_over = self._is_suspended = False
         self._next_beat = time.monotonic() + markers.HEARTBEAT_SECONDS
+        self.home_was_away_at = float("-inf")
         self._leave_at = float("inf")
         self._state_seen_at: "float | None" = None
         self._rest: "Status | None" = None  # one that is yet to be reported
@@ -132,6 +135,8 @@ class _Watcher:
             self._couriers += start_courier(question)
         elif rest.ending:
             rested.kind, rested.reason = rest.ending, rest.reason
+        elif not rest.turn and rest.since < self.home_was_away_at + 2 * _POLL_SECONDS:
+            rested.kind = events.DONE  # no hook can start without the home, so that none came proves no interrupt
         recorder.record(rested, settings)
         self._reported, self._rest = self._rest, None
         if rested.kind and settings.channels:

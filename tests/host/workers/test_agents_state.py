@@ -115,6 +115,35 @@ def test_a_dialog_that_never_shows_in_the_state_goes_by_hooks(installed, listene
     listener.withdrawn(show)
 
 
+def test_a_schedule_that_fires_behind_a_subagents_dialog_leaves_its_prompt(installed, listener):
+    session = busy(installed).set_status("waiting", time.time())
+    session.send("PermissionRequest", tool_name="Bash", agent_id="a01")
+    listener.shown(kind="permission")
+    session.prompt()
+    assert states(installed) == {"heron": "waiting"}
+
+
+def test_a_stop_whose_hook_could_not_start_while_the_home_was_away_rings(installed, listener):
+    session, folder = busy(installed), installed.home / ".tailbell"
+    watcher_of(session)
+    away = folder.rename(installed.home / "away")
+    session.stop().set_status("idle", time.time())
+    time.sleep(1.5)  # the outage itself
+    away.rename(folder)
+    listener.shown(session=session.id, kind="done")
+
+
+@pytest.mark.parametrize(
+    ("hook", "fields"), [("PermissionRequest", {"tool_name": "ExitPlanMode"}), ("Elicitation", {"message": "Name?"})]
+)
+def test_a_hook_gets_its_moment_to_answer_a_plan_or_a_form(installed, hook, fields):
+    rival = {"hooks": {hook: [{"hooks": [{"type": "command", "command": "true"}]}]}}
+    installed.write("heron/.claude/settings.json", json.dumps(rival))
+    installed.session(CLAUDE_PROJECT_DIR=str(installed.home / "heron")).send(hook, **fields)
+    (segment,) = installed.home.glob(".tailbell/journal/v1/*")
+    assert json.loads(segment.read_text())["wait"] == 1.5
+
+
 @pytest.mark.parametrize("is_enabled", [True, False])
 def test_a_plugins_hook_gets_its_moment_to_answer(installed, is_enabled):
     hooks = {"hooks": {"PermissionRequest": [{"hooks": [{"type": "command", "command": "true"}]}]}}

@@ -36,6 +36,16 @@ def test_a_prompt_stands_until_it_is_answered(claude, script, kind, asks, key):
         assert claude.states() == ["interrupted"]
 
 
+def test_a_subagents_prompt_outlasts_a_schedule_that_fires(claude):
+    terminal, scheduled = claude.open(), Step(text="On schedule.")
+    every_minute = call("CronCreate", cron="* * * * *", prompt=claude.model.script(scheduled), recurring=True)
+    terminal.enter(claude.model.script(every_minute, subagent("RUN:touch")))
+    prompt = claude.rings("permission", terminal, ASKS)
+    assert scheduled.asked.wait(120)
+    claude.is_quiet()
+    assert claude.stands(prompt)
+
+
 def test_a_plan_to_approve_is_a_question(claude):
     terminal = claude.open(mode="plan")
     terminal.enter(claude.model.script(call("ExitPlanMode")))
