@@ -11,7 +11,7 @@ import threading
 import urllib.error
 import urllib.parse
 import urllib.request
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from .. import __version__
 from ..core.errors import PassingError, UndeliveredError
@@ -54,6 +54,31 @@ class _KeepStatus(urllib.request.HTTPErrorProcessor):
     https_response = http_response
 
 
+class _Request(urllib.request.Request):
+    on_connected: "Callable[[], None] | None" = None  # called before a byte of it is written, and may raise
+
+
+def _reporting_connections(do_open: Any) -> Any:
+    """Wraps a handler's `do_open`, so that it calls each request's `on_connected`."""
+
+    def open_and_report(connection_class: Any, request: _Request, **options: Any) -> Any:
+        def new_connection(host: str, **options: Any) -> Any:
+            connection = connection_class(host, **options)
+            connect = connection.connect
+
+            def connect_and_report() -> None:
+                connect()  # with a proxy's tunnel, and TLS
+                if request.on_connected:
+                    request.on_connected()
+
+            connection.connect = connect_and_report
+            return connection
+
+        return do_open(new_connection, request, **options)
+
+    return open_and_report
+
+
 def _find_roots() -> None:
     """Gives python.org's Python the Mac's certificate authorities, since it comes with none."""
     if sys.platform == "darwin":
@@ -75,14 +100,24 @@ class Web:
         self._opener = urllib.request.build_opener(
             _KeepStatus, urllib.request.ProxyHandler({} if handlers else proxies), *handlers
         )
+        for handler in vars(self._opener)["handlers"]:
+            if hasattr(handler, "do_open"):
+                handler.do_open = _reporting_connections(handler.do_open)
 
     def request(self, method: str, url: str, content: object = None, token: str = "") -> Reply:
         """Sends `content` as JSON. In a thread, since no socket's timeout covers DNS or a reply that trickles."""
         outcomes: "queue.Queue[Reply | Exception]" = queue.Queue()
+        first = threading.Lock()  # goes to the connection or to the deadline, whichever comes first
+
+        def on_connected() -> None:
+            if not first.acquire(blocking=False):
+                raise TimeoutError
 
         def exchange() -> None:
             try:
-                with self._open(method, url, content, token, self._timeout) as response:
+                request = self._prepare(method, url, content, token)
+                request.on_connected = on_connected
+                with self._opener.open(request, timeout=self._timeout) as response:
                     outcomes.put(self.read(response))
             except Exception as error:
                 outcomes.put(error)
@@ -94,7 +129,8 @@ class Web:
         try:
             outcome = outcomes.get(timeout=self._timeout + _LEEWAY_SECONDS)
         except queue.Empty:
-            outcome = TimeoutError()
+            is_unwritten = first.acquire(blocking=False)
+            outcome = urllib.error.URLError(TimeoutError(0, "timed out")) if is_unwritten else TimeoutError()
         if isinstance(outcome, Exception):
             raise self.failure(outcome)
         return outcome
@@ -102,9 +138,11 @@ class Web:
     def stream(self, url: str, token: str, silent_seconds: float) -> http.client.HTTPResponse:
         """Opens a reply to read bit by bit, which may be silent for that many seconds at a time."""
         try:
-            return self._open("GET", url, None, token, silent_seconds)
+            request = self._prepare("GET", url, None, token)
+            response: http.client.HTTPResponse = self._opener.open(request, timeout=silent_seconds)
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise self.failure(error) from None
+        return response
 
     @staticmethod
     def read(response: http.client.HTTPResponse) -> Reply:
@@ -139,14 +177,13 @@ class Web:
         hint = "If this machine needs a proxy, set TAILBELL_HTTP_PROXY."
         return PassingError(f"{self._service} could not be reached ({why}). {hint}")
 
-    def _open(self, method: str, url: str, content: object, token: str, timeout: float) -> http.client.HTTPResponse:
+    def _prepare(self, method: str, url: str, content: object, token: str) -> _Request:
         if self.obstacle:
             raise UndeliveredError(self.obstacle)
         data = None if content is None else json.dumps(content, ensure_ascii=False).encode("utf-8", "replace")
-        request = urllib.request.Request(url, data, {"User-Agent": _USER_AGENT}, method=method)
+        request = _Request(url, data, {"User-Agent": _USER_AGENT}, method=method)
         if data:
             request.add_header("Content-Type", "application/json; charset=utf-8")
         if token:
             request.add_header("Authorization", "Bearer " + token)
-        response: http.client.HTTPResponse = self._opener.open(request, timeout=timeout)
-        return response
+        return request

@@ -1,13 +1,15 @@
 """One contract for Telegram, Slack, Discord and Feishu, and then what is particular to each webhook."""
 
 import contextlib
+import socket
 import ssl
+import threading
 from types import SimpleNamespace
 
 import pytest
 
 from tailbell import channels
-from tailbell.channels import feishu, retries
+from tailbell.channels import feishu, retries, web
 from tailbell.core.errors import PassingError, UndeliveredError
 from tailbell.core.events import Event
 from tailbell.core.notices import Notice
@@ -184,6 +186,24 @@ def test_a_service_that_hangs_is_given_up_on_and_not_rung_twice(laptop, start, f
     tell(laptop)
     all_done(laptop)
     assert (len(slack.requests), laptop.faults()) == (1, ["Slack did not answer in time"])
+
+
+def test_a_request_that_was_not_connected_in_time_may_be_tried_again_and_never_goes_late(start, monkeypatch):
+    slack, resolve, resolves, stalled = start(Slack), socket.getaddrinfo, threading.Event(), []
+
+    def stall(*arguments):
+        stalled.append(threading.current_thread())
+        resolves.wait(60)
+        return resolve(*arguments)
+
+    monkeypatch.setattr(socket, "getaddrinfo", stall)
+    monkeypatch.setattr(web, "_LEEWAY_SECONDS", 0.0)
+    with pytest.raises(PassingError, match=r"could not be reached \(timed out\)"):
+        deliver(slack, http_timeout=0.5)
+    resolves.set()
+    until(lambda: stalled)[0].join()
+    deliver(slack)
+    assert len(slack.requests) == 1
 
 
 def test_a_service_that_hangs_delays_no_other(laptop, start):
