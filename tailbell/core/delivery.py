@@ -44,6 +44,7 @@ SENDS_REMEMBERED = 200  # more than any allowance counts
 _SCREEN_RETRY_SECONDS = 3.0
 _RETRY_PAUSES = (1.0, 4.0, 15.0, 60.0, 120.0, 300.0, 600.0)
 MOST_RETRIES, LONGEST_PAUSE_SECONDS = 6, 120.0  # for all but a prompt: over eight minutes
+MOST_PAUSED_SECONDS = sum(max(pause, LONGEST_PAUSE_SECONDS) for pause in _RETRY_PAUSES[:MOST_RETRIES])
 
 
 class Person(Record):

@@ -2,7 +2,8 @@
 
 Each destination has a folder, with a file for each notice that waits and a numbered ledger of what
 was sent. Whoever creates the next ledger has the turn to send, so no lock is needed, and a courier
-that is killed holds up nobody. All times are the file server's.
+that is killed holds up nobody. A notice leaves only at its final outcome, and is in its sender's claim
+until then. All times are the file server's.
 """
 
 import contextlib
@@ -19,7 +20,8 @@ from ...core.settings import Settings
 from ...core.tracker import KEEP_SECONDS
 from .. import identity
 from ..recording import markers
-from . import receipts
+from . import claims, receipts
+from .claims import Claim
 
 BOXES = home.OUTBOX + "/v1"  # the format's version
 _WAITING, _LEDGER = ".waiting", ".ledger"
@@ -54,8 +56,9 @@ class _Waiting(Candidate):
 class Turn:
     """The right to send one message: a notice as it is, or a summary of several."""
 
-    def __init__(self, notices: "list[Notice]", is_follow_up: bool = False) -> None:
+    def __init__(self, notices: "list[Notice]", claim: "Claim | None" = None, is_follow_up: bool = False) -> None:
         self.notices = notices
+        self.claim = claim  # none for what is not in the outbox
         self.is_follow_up = is_follow_up
 
 
@@ -66,6 +69,7 @@ class Outbox:
         self._channel, self._policy = channel, channels.policy_for(channel, settings)
         name = f"{channel}-{home.digest(channels.destination(channel, settings, event))}"
         self._folder, self._keeper = f"{BOXES}/{name}", markers.keeper(name, identity.machine())
+        self._request_seconds = settings.http_timeout
         self.is_rationed = False  # as of the latest look: its next turn may be many minutes away
 
     def deposit(self, notice: Notice) -> str:
@@ -73,15 +77,22 @@ class Outbox:
         now, names = self._look()
         if len(names) >= MOST_WAITING + _LEDGERS_KEPT:
             return ""
-        path = f"{self._folder}/{_name(notice, now)}"
-        home.replace(path, to_json(channels.as_sent(self._channel, notice)).encode())
-        return path
+        return self._store(notice, self._folder, now)
 
     def has_waiting(self) -> bool:
-        return any(name.endswith(_WAITING) for name in home.names_in(self._folder))
+        """Whether any notice has yet to come to its final outcome, also one that is being sent."""
+        return any(name.endswith(_WAITING) or claims.is_claim(name) for name in home.names_in(self._folder))
+
+    def recover(self) -> None:
+        """Puts back what couriers were sending when they were killed, unless it may have arrived."""
+        now, names = self._look()
+        for name in names:
+            if claims.is_claim(name) and claims.is_abandoned(name, now):
+                with contextlib.suppress(FileNotFoundError):  # another was quicker
+                    self._recover(name, now)
 
     def take_turn(self, person: Person, own: "Notice | None" = None, is_deposited: bool = False) -> "Turn | None":
-        """Returns what the caller is to send now, taken out of the box.
+        """Returns what the caller is to send now, with a claim to it.
 
         With `own`, that is this notice alone or a summary. Without, it may be anyone's notice.
         """
@@ -102,10 +113,17 @@ class Outbox:
             chosen = together
         if not (chosen and self._commit(number, ledger, now, len(chosen))):
             return None
+        claim = Claim(self._folder, self._request_seconds)
+        claim.open(now)
         if own and chosen == [own_entry]:
-            return Turn([own])
-        notices = list(filter(None, map(self._take_out, chosen)))
-        return Turn(notices, abs(now - ledger.summary_at) < _FOLLOW_UP_SECONDS) if notices else None
+            with contextlib.suppress(OSError):  # a full home
+                self._store(own, claim.folder, now)
+            return Turn([own], claim)
+        notices = list(filter(None, (self._take_out(each, claim) for each in chosen)))
+        if not notices:
+            claim.close()
+            return None
+        return Turn(notices, claim, abs(now - ledger.summary_at) < _FOLLOW_UP_SECONDS)
 
     def count_prompt(self) -> None:
         """Enters a prompt's push in the ledger, since it too uses up the service's allowance."""
@@ -139,6 +157,24 @@ class Outbox:
         home.make_folder(self._folder)
         return home.look_afresh(self._folder)
 
+    def _store(self, notice: Notice, folder: str, now: float) -> str:
+        path = f"{folder}/{_name(notice, now)}"
+        home.replace(path, to_json(channels.as_sent(self._channel, notice)).encode())
+        return path
+
+    def _recover(self, name: str, now: float) -> None:
+        claim = Claim(self._folder, self._request_seconds)
+        claim.take_over(name, now)
+        left = _parse(os.listdir(claim.folder))
+        ids = [each.notice.id for each in left]
+        if claims.is_written(name):
+            receipts.record(ids, self._channel, delivery.UNCONFIRMED, "its courier was killed before the reply came")
+        else:
+            receipts.record(ids, self._channel, delivery.HELD, "its courier was killed")  # so a relay leaves it
+            for each in left:
+                os.rename(f"{claim.folder}/{each.name}", f"{self._folder}/{each.name}")
+        claim.close()
+
     def _without_dropped(self, waiting: "list[_Waiting]", person: Person, now: float) -> "list[_Waiting]":
         kept = []
         for each in waiting:
@@ -150,12 +186,15 @@ class Outbox:
             receipts.record([notice.id] if notice else [], self._channel, verdict.outcome, verdict.reason)
         return kept
 
-    def _take_out(self, waiting: _Waiting) -> "Notice | None":
-        """Returns its notice, unless another was quicker: of several that unlink a file, only one succeeds."""
+    def _take_out(self, waiting: _Waiting, into: "Claim | None" = None) -> "Notice | None":
+        """Moves a notice into a claim, or else removes it. Returns it, unless another was quicker."""
         path = f"{self._folder}/{waiting.name}"
         fields = from_json(bare_os.read(path))
         with contextlib.suppress(OSError):
-            os.unlink(path)
+            if into:
+                os.rename(path, f"{into.folder}/{waiting.name}")
+            else:
+                os.unlink(path)
             return Notice.read(fields) if fields else waiting.notice
         return None
 

@@ -5,6 +5,7 @@ import threading
 import time
 
 from ... import channels
+from ...channels import web
 from ...channels.retries import persist, persist_briefly
 from ...common import fault_log, home
 from ...core import delivery, events
@@ -16,6 +17,7 @@ from ...core.settings import Settings
 from ...core.tracker import KEEP_SECONDS
 from ..link import presence
 from . import receipts
+from .claims import RENEWAL_SECONDS, Claim, TakenOverError
 from .outbox import Outbox, Turn
 
 TYPE_CHECKING = False
@@ -43,11 +45,11 @@ class Sender:
             receipts.record([notice.id], self._channel, delivery.SILENT, problem)
         return not problem
 
-    def send_own(self, notice: Notice, over: threading.Event, has_rung: bool) -> None:
+    def send_own(self, notice: Notice, over: threading.Event, has_rung: bool, claim: "Claim | None" = None) -> None:
         """Sends a courier's own notice, unless it is `over` before a try succeeds."""
         banner = channels.banner_for(self._channel, self._settings, notice)
         banner.has_rung = has_rung
-        self.handle = self._show(banner, [notice.id], over)
+        self.handle = self._show(banner, [notice.id], over, claim)
 
     def send(self, turn: Turn) -> None:
         """Sends what came out of the outbox. Nobody takes that back."""
@@ -57,7 +59,7 @@ class Sender:
         else:
             is_silent = turn.is_follow_up or all(notice.silent for notice in turn.notices)
             banner = wording.summary(Notice(id=home.new_id(), kind=events.INFO, silent=is_silent), turn.notices)
-        self._show(banner, [notice.id for notice in turn.notices], threading.Event())
+        self._show(banner, [notice.id for notice in turn.notices], threading.Event(), turn.claim)
 
     def withdraw(self) -> None:
         channel = self._load()
@@ -78,6 +80,7 @@ class Sender:
     def _keep(self, outbox: Outbox, deadline: float) -> None:
         before, changed_at = None, 0.0
         while outbox.is_keeper() and outbox.has_waiting() and time.monotonic() < deadline:
+            outbox.recover()
             person = presence.person(home.settings())  # quiet hours may be edited meanwhile
             if person != before:
                 before, changed_at = person, time.monotonic()
@@ -88,37 +91,64 @@ class Sender:
             else:
                 time.sleep(_LOOK_SECONDS)
 
-    def _show(self, banner: Banner, ids: "list[str]", over: threading.Event) -> str:
+    def _show(self, banner: Banner, ids: "list[str]", over: threading.Event, claim: "Claim | None") -> str:
         """Returns the handle, if there is one. FAILED is recorded only once nothing more will be tried here."""
-
-        def gives_up(pause: float) -> bool:
-            receipts.record(ids, self._channel, delivery.SENDING)
-            deadline = time.monotonic() + pause
-            while not self._is_relayed() and not over.wait(min(_LOOK_SECONDS, deadline - time.monotonic())):
-                if time.monotonic() >= deadline:
-                    return False
-            return True
-
+        tries = _Tries(self._channel, ids, over, claim)
         outcome: "Outcome" = delivery.RANG if len(ids) == 1 else delivery.SUMMARISED
         handle = reason = ""
         try:
-            channel = self._load()
-            handle = persist(lambda: channel.show(banner), gives_up, banner.notice.kind in events.PROMPT_KINDS)
+            handle = tries.show(self._load(), banner)
+        except TakenOverError:
+            return ""
         except channels.NoTerminalError as error:
             outcome, reason = delivery.SILENT, str(error)
         except Exception as error:
             outcome = delivery.UNCONFIRMED if isinstance(error, channels.UnansweredError) else delivery.FAILED
             reason = fault_log.describe(error)
-            if not (isinstance(error, PassingError) and self._is_relayed()):  # as expected of a node with no internet
+            if not (isinstance(error, PassingError) and tries.is_relayed()):  # as expected of a node with no internet
                 fault_log.note(self._channel, error)
         receipts.record(ids, self._channel, outcome, reason)
+        if claim:
+            claim.close()
         return handle
-
-    def _is_relayed(self) -> bool:
-        return self._channel in presence.heard().relays.split(",")
 
     def _load(self) -> Outlet:
         return channels.load(self._channel, self._settings, self._event)
+
+
+class _Tries:
+    """One message's tries, and the pauses between them."""
+
+    def __init__(self, channel: str, ids: "list[str]", over: threading.Event, claim: "Claim | None") -> None:
+        self._channel, self._ids, self._over, self._claim = channel, ids, over, claim
+        self._renewed_at = time.monotonic()
+
+    def show(self, outlet: Outlet, banner: Banner) -> str:
+        with web.before_writing(lambda: self._renew_claim(is_written=True)):
+            return persist(lambda: outlet.show(banner), self._gives_up, banner.notice.kind in events.PROMPT_KINDS)
+
+    def is_relayed(self) -> bool:
+        return self._channel in presence.heard().relays.split(",")
+
+    def _gives_up(self, pause: float) -> bool:
+        self._renew_claim()
+        receipts.record(self._ids, self._channel, delivery.SENDING)
+        deadline = time.monotonic() + pause
+        while not self.is_relayed() and self._rests(min(_LOOK_SECONDS, deadline - time.monotonic())):
+            if time.monotonic() >= deadline:
+                return False
+        return True
+
+    def _rests(self, seconds: float) -> bool:
+        """Waits a moment, and returns whether the message is still wanted."""
+        if time.monotonic() - self._renewed_at >= RENEWAL_SECONDS:
+            self._renew_claim()
+        return not self._over.wait(seconds)
+
+    def _renew_claim(self, is_written: bool = False) -> None:
+        self._renewed_at = time.monotonic()
+        if self._claim:
+            self._claim.renew(is_written)
 
 
 def see_out_all() -> None:

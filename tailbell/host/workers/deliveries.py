@@ -59,14 +59,16 @@ class Dispatch:
         return any(each.is_alive() and (each.sender.handle or each.deposit) for each in self._deliveries)
 
     def close(self, withdraw: bool) -> None:
-        """Ends the deliveries. If one stays in an outbox that nobody sees out, this lasts until that is empty."""
+        """Ends the deliveries. If one used an outbox that nobody sees out, this lasts until that is empty."""
         for each in self._deliveries:
             each.end(withdraw)
         deadline = time.monotonic() + (delivery.MOST_RETRIES + 2) * self._settings.http_timeout + _GRACE_SECONDS
+        deadline += delivery.MOST_PAUSED_SECONDS  # it may carry others' notices
         for each in self._deliveries:
             if each.ident:
                 each.join(deadline - time.monotonic())
-        keepers = [threading.Thread(target=each.sender.see_out) for each in self._deliveries if each.deposit]
+        senders = [each.sender for each in self._deliveries if each.has_used_outbox]
+        keepers = [threading.Thread(target=each.see_out) for each in senders if each.outbox().has_waiting()]
         for keeper in keepers:
             keeper.start()
         for keeper in keepers:
@@ -83,6 +85,7 @@ class _Delivery(threading.Thread):
         self.is_sending = True
         self.verdict: "Verdict | None" = None  # why it is held
         self.deposit = ""  # its file in the outbox
+        self.has_used_outbox = False
 
     def end(self, withdraw: bool) -> None:
         self._must_withdraw = withdraw
@@ -149,7 +152,7 @@ class _Delivery(threading.Thread):
     def _use_outbox(self, person: Person) -> bool:
         """Sends what the outbox gives it to send, or else leaves the notice there. Returns whether it is done."""
         try:
-            outbox = self.sender.outbox()
+            outbox, self.has_used_outbox = self.sender.outbox(), True
             turn = None if person.quiet else outbox.take_turn(person, self.notice, bool(self.deposit))
             if not (turn or self.deposit):
                 self._note(Verdict(delivery.HELD, person.quiet) if person.quiet else _IN_THE_OUTBOX)
@@ -174,7 +177,7 @@ class _Delivery(threading.Thread):
             self.verdict, self.deposit = None, ""
         if ids == [self.notice.id]:
             has_rung = self.name == "ntfy" and buttons.have_rung(self._event, self._settings)
-            self.sender.send_own(self.notice, self._over, has_rung)
+            self.sender.send_own(self.notice, self._over, has_rung, turn.claim)
         else:
             self.sender.send(turn)
 

@@ -72,5 +72,10 @@ def waiting(machine):
     return list(machine.home.glob(".tailbell/outbox/v1/*/*.waiting"))
 
 
+def claims(machine, state):
+    """The outbox's folders for messages on their way, which are "unsent" or "written"."""
+    return list(machine.home.glob(f".tailbell/outbox/v1/*/*.{state}"))
+
+
 def titles(slack):
     return [message.partition("\n")[0] for message in slack.messages]
