@@ -7,8 +7,9 @@ from typing import NoReturn, Protocol
 
 from ... import __version__
 from ...core import wire
+from ...core.delivery import SENDING
 from ...core.errors import TailbellError
-from ...core.notices import DeskState
+from ...core.notices import DeskState, Notice
 from ...core.records import Record
 from ...core.wording import plain
 from ...host.setup import library
@@ -85,7 +86,7 @@ class Link:
         self._told: DeskState | None = None
         self._told_at = 0.0
         self._heard_at: float | None = None  # none while the stream opens, which may wait for a person
-        self._has_ended = False
+        self._has_ended = self._is_ping_awaited = False
         self.was_linked = self.is_outdated = False
 
     def follow(self) -> TailbellError:
@@ -124,6 +125,9 @@ class Link:
                 self._greet(message)
             elif isinstance(message, wire.Change):
                 self._mirror.apply(message)
+                if message.notice and self._may_be_handed_over(message.notice):
+                    self._is_ping_awaited = True
+                    self._watch.wake()
             elif isinstance(message, wire.OfferPiece):
                 self._mirror.add(message)
             elif isinstance(message, wire.SnapshotEnd):
@@ -142,11 +146,18 @@ class Link:
         elif follower := self._follower:
             if self._told is None:
                 self._send(wire.hello())
-            if self._desk.state != self._told or not 0 <= self._clock() - self._told_at < wire.PING_SECONDS:
+            is_ping_due = self._is_ping_awaited or not 0 <= self._clock() - self._told_at < wire.PING_SECONDS
+            if is_ping_due or self._desk.state != self._told:
+                self._is_ping_awaited = False
                 self._told, self._told_at = self._desk.state, self._clock()
                 self._send(self._told)
             for request in self._requests.take_unsent():
                 self._send_request(request, follower)
+
+    def _may_be_handed_over(self, notice: Notice) -> bool:
+        """Whether its courier would leave it to the relay, once it has heard that this listener is awake."""
+        relays = self._desk.state.relays.split(",")
+        return any(each.outcome == SENDING and each.reason and each.channel in relays for each in notice.receipts)
 
     def _keep_ticking(self) -> None:
         with self._desk.lookout.keeping(self._watch):

@@ -28,8 +28,11 @@ class Report:
         self._touched_at = 0.0
 
     def renew(self, desk: DeskState) -> None:
-        """Keeps the report from lapsing. Called on every change, and at least every few seconds."""
-        if desk != self._written or not 0 <= time.time() - self._touched_at < _TOUCH_SECONDS:
+        """Keeps the report from lapsing. Called on every change, and at least every few seconds.
+
+        A relay's is touched each time, since a courier may be waiting for that sign of life.
+        """
+        if desk.relays or desk != self._written or not 0 <= time.time() - self._touched_at < _TOUCH_SECONDS:
             with contextlib.suppress(OSError):  # a full home: the phone then rings too often, not too seldom
                 self._write(desk)
 
@@ -57,26 +60,32 @@ def person(settings: Settings) -> Person:
 
 def heard() -> DeskState:
     """All listeners as one. A quiet one has no say while another is not quiet."""
-    reports = _reports()
+    reports = list(_reports().values())
     audible = [report for report in reports if not report.quiet]
     return DeskState(
         present=any(report.present for report in audible),
         quiet=bool(reports) and not audible,
-        relays=",".join(report.relays for report in reports),
         min_seconds=min((report.min_seconds for report in reports), default=DeskState.min_seconds),
     )
 
 
-def _reports() -> "list[DeskState]":
+def signs_of_relays(channel: str) -> "set[tuple[str, float]]":
+    """The latest sign of life from each listener that relays to the channel. One that is new shows it to be awake."""
+    return {sign for sign, report in _reports().items() if channel in report.relays.split(",")}
+
+
+def _reports() -> "dict[tuple[str, float], DeskState]":
+    """Each report that has not lapsed, by its file and the time of its last touch."""
     try:
         now, names = home.look_afresh(home.DESKS)
     except OSError:
-        return []
-    reports = []
+        return {}
+    reports = {}
     for path in (f"{home.DESKS}/{name}" for name in names if name.endswith(_SUFFIX)):
         with contextlib.suppress(OSError), open(path, "rb") as file:
-            if abs(now - os.fstat(file.fileno()).st_mtime) < wire.LEASE_SECONDS:
-                reports.append(DeskState.read(from_json(file.read()) or {}))
+            touched_at = os.fstat(file.fileno()).st_mtime
+            if abs(now - touched_at) < wire.LEASE_SECONDS:
+                reports[path, touched_at] = DeskState.read(from_json(file.read()) or {})
             else:
                 os.unlink(path)
     return reports

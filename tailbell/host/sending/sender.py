@@ -9,7 +9,6 @@ from ...channels import web
 from ...channels.retries import persist, persist_briefly
 from ...common import fault_log, home
 from ...core import delivery, events
-from ...core.errors import PassingError
 from ...core.events import Event
 from ...core.notices import Notice
 from ...core.outlet import Banner, Outlet
@@ -24,7 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...core.events import Outcome
 
-_LOOK_SECONDS = 1.0
+_LOOK_SECONDS, _RELAY_LOOK_SECONDS = 1.0, 0.2
 _OWNERS_FIRST_SECONDS = 2.0  # after a hold: a notice's own courier can take its push back, and a keeper cannot
 
 
@@ -105,7 +104,7 @@ class Sender:
         except Exception as error:
             outcome = delivery.UNCONFIRMED if isinstance(error, channels.UnansweredError) else delivery.FAILED
             reason = fault_log.describe(error)
-            if not (isinstance(error, PassingError) and tries.is_relayed()):  # as expected of a node with no internet
+            if not tries.is_handed_over:  # as expected of a node with no internet
                 fault_log.note(self._channel, error)
         receipts.record(ids, self._channel, outcome, reason)
         if claim:
@@ -122,21 +121,26 @@ class _Tries:
     def __init__(self, channel: str, ids: "list[str]", over: threading.Event, claim: "Claim | None") -> None:
         self._channel, self._ids, self._over, self._claim = channel, ids, over, claim
         self._renewed_at = time.monotonic()
+        self._failures = 0
+        self.is_handed_over = False  # to a relay
 
     def show(self, outlet: Outlet, banner: Banner) -> str:
         with web.before_writing(lambda: self._renew_claim(is_written=True)):
             return persist(lambda: outlet.show(banner), self._gives_up, banner.notice.kind in events.PROMPT_KINDS)
 
-    def is_relayed(self) -> bool:
-        return self._channel in presence.heard().relays.split(",")
-
     def _gives_up(self, pause: float) -> bool:
+        """Waits out a pause. It ends the tries if a relay is heard from meanwhile: an earlier report proves nothing."""
         self._renew_claim()
-        receipts.record(self._ids, self._channel, delivery.SENDING)
+        self._failures += 1
+        signs_before = presence.signs_of_relays(self._channel)
+        # Each receipt differs from the last, so it reaches the listener, which answers at once.
+        receipts.record(self._ids, self._channel, delivery.SENDING, f"try {self._failures} failed")
         deadline = time.monotonic() + pause
-        while not self.is_relayed() and self._rests(min(_LOOK_SECONDS, deadline - time.monotonic())):
-            if time.monotonic() >= deadline:
-                return False
+        look_seconds = _RELAY_LOOK_SECONDS if signs_before else _LOOK_SECONDS
+        while self._rests(min(look_seconds, deadline - time.monotonic())):
+            self.is_handed_over = bool(presence.signs_of_relays(self._channel) - signs_before)
+            if self.is_handed_over or time.monotonic() >= deadline:
+                return self.is_handed_over
         return True
 
     def _rests(self, seconds: float) -> bool:

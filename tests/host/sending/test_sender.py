@@ -77,3 +77,20 @@ def test_what_may_have_arrived_is_not_sent_again_for_a_killed_courier(machine, s
     Link(machine)
     until(lambda: is_all_sent(machine))
     assert (len(slack.requests), outcomes(machine)) == (1, ["unconfirmed"])
+
+
+def test_a_relay_that_has_fallen_asleep_is_handed_nothing(machine, slack):
+    machine.write(".tailbell/desks/asleep.v1.json", '{"relays": "slack"}')
+    slack.script = [(503, "")]
+    machine.session().ask()
+    assert slack.received("needs your permission")
+
+
+def test_a_relay_that_is_heard_from_after_the_failure_takes_over(machine, slack):
+    link = Link(machine, relays="slack")
+    slack.script = [BUSY_FOR_LONG]
+    machine.session().ask()
+    until(lambda: "sending" in outcomes(machine))
+    link.report(relays="slack")
+    until(lambda: outcomes(machine) == ["sending", "failed"])
+    assert (len(slack.requests), machine.faults()) == (1, [])
