@@ -42,6 +42,11 @@ class Hello(Record):
     mark: str = ""  # a follower's: the one that it has just left in its home,
     marks: str = ""  # and all that it finds there, with spaces between
 
+    @property
+    def sends_receipts(self) -> bool:
+        """Whether this follower says what became of each push. 0.1.0, which alone lists no requests, does not."""
+        return bool(self.can)
+
     def knows(self, request: "type[Request]") -> bool:
         return _NAMES[request] in self.can.split()
 

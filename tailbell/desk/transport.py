@@ -43,6 +43,7 @@ class Feed:
     # Asks the source's follower for something, from any thread and without waiting. None: it has no follower.
     request: Callable[[wire.Request], Future[wire.Reply]] | None = None
     received: float = field(default_factory=time.time)
+    has_receipts: bool = False  # its notices say what became of them on the source's own channels
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,9 @@ class _HostFirst:
         self._channel = channel
         self._sending_since: WeakKeyDictionary[Candidate, float] = WeakKeyDictionary()
 
-    def objection(self, candidate: Candidate, _: Feed) -> Verdict | None:
+    def objection(self, candidate: Candidate, feed: Feed) -> Verdict | None:
+        if not feed.has_receipts:
+            return Verdict(delivery.SILENT, f"its host may have sent it. To relay, run: tailbell install {feed.link}")
         outcome = next((each.outcome for each in candidate.notice.receipts if each.channel == self._channel), None)
         if outcome == delivery.SENDING:
             waited = time.monotonic() - self._sending_since.setdefault(candidate, time.monotonic())

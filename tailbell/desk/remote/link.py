@@ -135,9 +135,10 @@ class Link:
                 latest = self._mirror.snapshot(message.but(after_gap=after_gap))
             elif isinstance(message, wire.Reply):
                 self._requests.settle(message)
-        if latest:
+        if latest and self._follower:
             self.was_linked = True
-            self._desk.inbox.put(Feed(self._name, self._home, latest, self._requests.make))
+            has_receipts = self._follower.sends_receipts
+            self._desk.inbox.put(Feed(self._name, self._home, latest, self._requests.make, has_receipts=has_receipts))
 
     def tick(self) -> None:
         """Sends what is due, or ends a link that has fallen silent."""

@@ -6,14 +6,16 @@ import pytest
 
 from tailbell.core.delivery import Candidate
 from tailbell.core.events import Receipt
-from tailbell.core.notices import Notice
+from tailbell.core.notices import Notice, Snapshot
 from tailbell.desk.listener import relay
+from tailbell.desk.transport import Feed
 from tests.rigs.channels.couriers import tell
 from tests.rigs.channels.ntfy import Ntfy, Phone
 from tests.rigs.cluster.sshd import log_in
 from tests.rigs.waiting import until
 
 TOPIC = "relayed"
+FEED = Feed("cluster", "home", Snapshot({}, {}, 0.0), has_receipts=True)
 UNREACHABLE = {"TAILBELL_CHANNELS": "ntfy", "TAILBELL_NTFY_TOPIC": TOPIC}  # the rig's own server refuses connections
 
 
@@ -78,6 +80,6 @@ def test_it_follows_the_config_and_sends_no_old_news(laptop, host_side, server):
 def test_it_takes_over_from_a_courier_that_was_killed_while_it_tried(monkeypatch):
     candidate = Candidate(Notice(receipts=[Receipt(channel="ntfy", outcome="sending")]), 0.0)
     host_first = relay._HostFirst("ntfy")
-    assert host_first.objection(candidate, None).outcome == "held"
+    assert host_first.objection(candidate, FEED).outcome == "held"
     monkeypatch.setattr(relay, "HOST_SENDS_WITHIN_SECONDS", -1.0)
-    assert host_first.objection(candidate, None) is None
+    assert host_first.objection(candidate, FEED) is None
