@@ -43,6 +43,7 @@ SENDS_REMEMBERED = 200  # more than any allowance counts
 
 _SCREEN_RETRY_SECONDS = 3.0
 _RETRY_PAUSES = (1.0, 4.0, 15.0, 60.0, 120.0, 300.0, 600.0)
+_PROMPT_RETRIES_AS_ASKED = 10  # then it backs off too, since ntfy bans those who insist
 MOST_RETRIES, LONGEST_PAUSE_SECONDS = 6, 120.0  # for all but a prompt: over eight minutes
 MOST_PAUSED_SECONDS = sum(max(pause, LONGEST_PAUSE_SECONDS) for pause in _RETRY_PAUSES[:MOST_RETRIES])
 
@@ -180,10 +181,17 @@ def has_settled(gathered: "Sequence[Candidate]", now: float) -> bool:
     return bool(waited) and (min(waited) >= _BURST_LULL_SECONDS or max(waited) >= BURST_SECONDS)
 
 
+def is_brief_rate_limit(error: PassingError) -> bool:
+    """Whether the service will soon take another message. A prompt that it refused so goes before all others."""
+    return 0 < error.pause <= LONGEST_PAUSE_SECONDS
+
+
 def pause_for_service(error: UndeliveredError, failures: int, lasts: bool = False) -> "float | None":
     """How long to wait before a service is asked again, or None to give up. What lasts is tried while it stands."""
     if not isinstance(error, PassingError):
         return None
     if not lasts and (failures > MOST_RETRIES or error.pause > LONGEST_PAUSE_SECONDS):
         return None
+    if lasts and error.pause:
+        failures = max(1, failures - _PROMPT_RETRIES_AS_ASKED)
     return max(error.pause, _RETRY_PAUSES[min(failures, len(_RETRY_PAUSES)) - 1])

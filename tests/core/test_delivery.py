@@ -46,7 +46,8 @@ def test_a_prompt_goes_at_once_and_singly_however_much_is_used_up():
 
 def test_a_prompt_is_tried_for_as_long_as_it_stands_and_never_sooner_than_the_service_asks():
     policy, limit = Policy(THIRD_PARTY, SETTINGS), PassingError("too many", pause=6)
-    assert [policy.pause_before_retry(limit, n, lasts=True) for n in (1, 3, 5, 99)] == [6, 15, 120, 600]
+    assert [policy.pause_before_retry(limit, n, lasts=True) for n in (1, 3, 10, 13, 99)] == [6, 6, 6, 15, 600]
+    assert [policy.pause_before_retry(PassingError("no route"), n, lasts=True) for n in (1, 3, 99)] == [1, 15, 600]
     assert [policy.pause_before_retry(limit, n, lasts=False) for n in (1, 3, 6, 7)] == [6, 15, 300, None]
     assert policy.pause_before_retry(UndeliveredError("wrong token"), 1, lasts=True) is None
     assert Policy(SCREEN, SETTINGS).pause_before_retry(UndeliveredError("no daemon"), 99, lasts=False) == 3

@@ -14,9 +14,9 @@ from weakref import WeakKeyDictionary
 from ... import channels
 from ...channels.retries import persist_briefly
 from ...common import fault_log
-from ...core import delivery
+from ...core import delivery, events
 from ...core.delivery import Candidate, Person, Verdict
-from ...core.errors import UndeliveredError
+from ...core.errors import PassingError, UndeliveredError
 from ...core.events import Event
 from ...core.outlet import Banner, Outlet
 from ...core.settings import Settings
@@ -27,6 +27,8 @@ from .router import Router
 
 # A courier that is alive has sent or handed over long before. At a batch job's end, it is killed with no word.
 HOST_SENDS_WITHIN_SECONDS = 120.0
+
+_PROMPTS_LEAD_SECONDS = 3.0  # beyond a rate limit's pause: longer than a ringer's tick
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +46,12 @@ def add(router: Router, name: str, settings: Settings, person: Callable[[], Pers
     if is_apprise:  # no courier serves it, so it takes every notice, this machine's too
         outlet = _Channel(name, lambda: apprise_services.AppriseService(name, settings))
     else:
-        route = replace(route, objection=_HostFirst(name).objection, takes=_is_a_hosts)
-        outlet = _Channel(name, lambda: channels.load(name, settings, Event()))
+        outlet, host_first = _Channel(name, lambda: channels.load(name, settings, Event())), _HostFirst(name)
+
+        def objection(candidate: Candidate, feed: Feed) -> Verdict | None:
+            return host_first.objection(candidate, feed) or outlet.objection(candidate)
+
+        route = replace(route, objection=objection, takes=_is_a_hosts)
     router.add(route, lambda: nullcontext(outlet))
 
 
@@ -78,6 +84,12 @@ class _Channel(Outlet):
     def __init__(self, name: str, load: Callable[[], Outlet]) -> None:
         self._name, self._load = name, load
         self._doubt = ""
+        self._kept_for_prompts_until = 0.0
+
+    def objection(self, candidate: Candidate) -> Verdict | None:
+        """Holds other notices while a prompt waits for the service's rate limit."""
+        has_to_wait = not candidate.lasts and time.monotonic() < self._kept_for_prompts_until
+        return Verdict(delivery.HELD, "a prompt goes first") if has_to_wait else None
 
     def show(self, banner: Banner) -> str:
         self._doubt = self.shortfall = ""
@@ -89,6 +101,9 @@ class _Channel(Outlet):
         except Exception as error:
             self.shortfall = f"The listener's last message to {self._name} failed: {fault_log.describe(error)}"
             log.warning("%s", self.shortfall)
+            is_prompt = banner.notice.kind in events.PROMPT_KINDS
+            if is_prompt and isinstance(error, PassingError) and delivery.is_brief_rate_limit(error):
+                self._kept_for_prompts_until = time.monotonic() + error.pause + _PROMPTS_LEAD_SECONDS
             if isinstance(error, UndeliveredError):
                 raise
             raise UndeliveredError(fault_log.describe(error)) from None

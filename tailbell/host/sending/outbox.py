@@ -24,7 +24,7 @@ from . import claims, receipts
 from .claims import Claim
 
 BOXES = home.OUTBOX + "/v1"  # the format's version
-_WAITING, _LEDGER = ".waiting", ".ledger"
+_WAITING, _LEDGER, _PROMPT = ".waiting", ".ledger", ".prompt"
 MOST_WAITING = 5000  # a runaway script must not fill the quota during a mute
 _LEDGERS_KEPT = 20  # so that a courier that was slow does not take a number for a second time
 _LEDGER_WRITTEN_SECONDS = 3.0
@@ -131,6 +131,22 @@ class Outbox:
         number, ledger = self._read_ledger(names, now)
         if ledger:
             self._commit(number, ledger, now, 0)
+
+    def keep_room_for_prompt(self, seconds: float) -> str:
+        """Has other messages wait for that long, or until the file that it returns is removed."""
+        path = f"{self._folder}/{self._look()[0] + seconds:.0f}~{home.new_id()}{_PROMPT}"
+        home.write(path, b"")
+        return path
+
+    def is_room_kept(self) -> bool:
+        """Whether a prompt waits for the service's rate limit."""
+        now, names = self._look()
+        for name in (name for name in names if name.endswith(_PROMPT)):
+            until = name.partition("~")[0]
+            if until.isdecimal() and now < int(until):
+                return True
+            bare_os.remove(f"{self._folder}/{name}")  # its courier was killed
+        return False
 
     def has_keeper(self) -> bool:
         """Whether a process on this node sees the box out. Each node has its own, so a pid tells."""

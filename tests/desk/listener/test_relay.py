@@ -5,8 +5,10 @@ import json
 import pytest
 
 from tailbell.core.delivery import Candidate
+from tailbell.core.errors import PassingError
 from tailbell.core.events import Receipt
 from tailbell.core.notices import Notice, Snapshot
+from tailbell.core.outlet import Banner
 from tailbell.desk.listener import relay
 from tailbell.desk.transport import Feed
 from tests.rigs.channels.couriers import tell
@@ -83,3 +85,15 @@ def test_it_takes_over_from_a_courier_that_was_killed_while_it_tried(monkeypatch
     assert host_first.objection(candidate, FEED).outcome == "held"
     monkeypatch.setattr(relay, "HOST_SENDS_WITHIN_SECONDS", -1.0)
     assert host_first.objection(candidate, FEED) is None
+
+
+def test_other_notices_wait_behind_a_prompt_that_met_a_rate_limit():
+    def refuse():
+        raise PassingError("too many", pause=60)
+
+    channel, prompt, finish = relay._Channel("telegram", refuse), Notice(kind="permission"), Notice(kind="done")
+    for refused, is_held in ((finish, False), (prompt, True)):
+        with pytest.raises(PassingError):
+            channel.show(Banner(refused, "", ""))
+        assert bool(channel.objection(Candidate(finish, 0.0))) == is_held
+        assert channel.objection(Candidate(prompt, 0.0)) is None

@@ -94,3 +94,13 @@ def test_a_relay_that_is_heard_from_after_the_failure_takes_over(machine, slack)
     link.report(relays="slack")
     until(lambda: outcomes(machine) == ["sending", "failed"])
     assert (len(slack.requests), machine.faults()) == (1, [])
+
+
+def test_a_message_does_not_overtake_a_prompt_that_waits_for_a_rate_limit(machine, slack):
+    slack.script = [(429, "", ("Retry-After", 1))] * 3
+    machine.session().ask()
+    until(lambda: "sending" in outcomes(machine))
+    tell(machine)
+    slack.received("sentinel")
+    assert titles(slack) == ["heron: needs your permission", "heron: sentinel"]
+    assert len(slack.requests) == 5
