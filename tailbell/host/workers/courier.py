@@ -50,7 +50,7 @@ class _Courier:
         self._dialog = _Dialog(event) if event.type == events.BLOCKED else None
         self._lifeline = markers.Lifeline(markers.prompt(event) if self._dialog else home.JOURNAL)
         self._dispatch: "Dispatch | None" = None
-        self._stands = False
+        self._stands = self._is_superseded = False
         self._is_awaited = job_exit.is_job(event, settings) and not self._dialog
         self._gives_up_at = time.monotonic() + _READ_BACK_SECONDS
         self.news: "Event | None" = None  # what it has recorded of the dialog's end
@@ -74,10 +74,12 @@ class _Courier:
 
         self._stands = banner is not None
         if banner and self._settings.channels:
-            from .deliveries import Dispatch
-
-            self._dispatch = self._dispatch or Dispatch(banner, event, self._settings)
-            return self._serve(self._dispatch, session, banner) or is_open
+            return self._serve(self._dispatch_for(banner), session, banner) or is_open
+        superseded = _superseded_message(event, session) if self._settings.channels else None
+        if superseded:
+            self._is_superseded = True
+            self._dispatch_for(superseded).update(superseded, self._is_awaited)
+            return False
         # A turn's end may lie behind a subagent's prompt, and stand once that is answered.
         may_be_hidden = not (self._dialog or self._dispatch) and session.activity.state == notices.WAITING
         return is_open or may_be_hidden
@@ -85,13 +87,19 @@ class _Courier:
     def leave(self) -> None:
         self._release_job()
         if self._dispatch:
-            self._dispatch.close(withdraw=not self._stands)
+            self._dispatch.close(withdraw=not self._stands, is_superseded=self._is_superseded)
         if self._dialog:
             self._dialog.sweep_mailbox(self._settings, at_once=True)
         if self._dialog and self._settings.approve:
             from ..answers import buttons
 
             buttons.clear_left_behind(self._event)
+
+    def _dispatch_for(self, notice: Notice) -> "Dispatch":
+        from .deliveries import Dispatch
+
+        self._dispatch = self._dispatch or Dispatch(notice, self._event, self._settings)
+        return self._dispatch
 
     def _serve(self, dispatch: "Dispatch", session: Session, notice: Notice) -> bool:
         event, settings = self._event, self._settings
@@ -110,6 +118,15 @@ class _Courier:
         if self._is_awaited:
             self._is_awaited = False
             bare_os.remove(markers.sending(self._event))
+
+
+def _superseded_message(event: Event, session: Session) -> "Notice | None":
+    """The event's message, if a later one has taken its place. It is no less true, so it still goes out."""
+    if event.type != events.TOLD or not session.message:
+        return None
+    alone = Session(event)
+    alone.apply(event, event.time, 0.0)
+    return alone.message
 
 
 class _Dialog:

@@ -58,10 +58,13 @@ class Dispatch:
     def can_withdraw(self) -> bool:
         return any(each.is_alive() and (each.sender.handle or each.deposit) for each in self._deliveries)
 
-    def close(self, withdraw: bool) -> None:
-        """Ends the deliveries. If one used an outbox that nobody sees out, this lasts until that is empty."""
+    def close(self, withdraw: bool, is_superseded: bool) -> None:
+        """Ends the deliveries. If one used an outbox that nobody sees out, this lasts until that is empty.
+
+        A message that `is_superseded` by a later one stays on its way, or in the outbox.
+        """
         for each in self._deliveries:
-            each.end(withdraw)
+            each.end(withdraw, is_superseded)
         deadline = time.monotonic() + (delivery.MOST_RETRIES + 2) * self._settings.http_timeout + _GRACE_SECONDS
         deadline += delivery.MOST_PAUSED_SECONDS  # it may carry others' notices
         for each in self._deliveries:
@@ -80,6 +83,7 @@ class _Delivery(threading.Thread):
         super().__init__(name=channel, daemon=True)
         self._event, self._settings, self._policy = event, settings, channels.policy_for(channel, settings)
         self._over, self._must_withdraw = threading.Event(), False
+        self._unwanted = threading.Event()  # it is not even worth another try
         self.sender = Sender(channel, settings, event)
         self.notice, self.job_may_end = notice, False
         self.is_sending = True
@@ -87,8 +91,10 @@ class _Delivery(threading.Thread):
         self.deposit = ""  # its file in the outbox
         self.has_used_outbox = False
 
-    def end(self, withdraw: bool) -> None:
+    def end(self, withdraw: bool, is_superseded: bool) -> None:
         self._must_withdraw = withdraw
+        if not is_superseded:
+            self._unwanted.set()
         self._over.set()
 
     def run(self) -> None:
@@ -177,7 +183,7 @@ class _Delivery(threading.Thread):
             self.verdict, self.deposit = None, ""
         if ids == [self.notice.id]:
             has_rung = self.name == "ntfy" and buttons.have_rung(self._event, self._settings)
-            self.sender.send_own(self.notice, self._over, has_rung, turn.claim)
+            self.sender.send_own(self.notice, self._unwanted, has_rung, turn.claim)
         else:
             self.sender.send(turn)
 
@@ -185,7 +191,7 @@ class _Delivery(threading.Thread):
         """Takes back what it can once the notice no longer stands, and has the last word on what never went."""
         if self.sender.handle and self._over.wait() and self._must_withdraw:
             self.sender.withdraw()
-        if self.deposit and self._must_withdraw:
+        if self.deposit and self._must_withdraw and self._unwanted.is_set():
             bare_os.remove(self.deposit)
             self.deposit = ""
         if self.verdict and not self.deposit:

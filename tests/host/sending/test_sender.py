@@ -104,3 +104,17 @@ def test_a_message_does_not_overtake_a_prompt_that_waits_for_a_rate_limit(machin
     slack.received("sentinel")
     assert titles(slack) == ["heron: needs your permission", "heron: sentinel"]
     assert len(slack.requests) == 5
+
+
+@pytest.mark.parametrize("obstacle", ["mute", "failure"])
+def test_a_later_message_of_the_session_takes_no_push_from_an_earlier_one(machine, slack, obstacle):
+    if obstacle == "mute":
+        machine.run("mute")
+    else:
+        slack.script = [(429, "", ("Retry-After", 2))]
+    for step in range(3):
+        payload = {"event": "info", "session": "k7", "message": f"step {step}", "cwd": "/heron"}
+        machine.run("hook", "generic", input=json.dumps(payload))
+    machine.run("unmute")
+    all_done(machine)
+    assert sorted(titles(slack)) == [f"heron: step {step}" for step in range(3)]
