@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ... import channels
+from ...common import home
 from ...core import events
 from ...core.errors import PassingError, UndeliveredError
 from ...core.notices import Notice
@@ -30,9 +31,20 @@ _TYPES = {events.DONE: "success", events.ERROR: "failure", events.QUESTION: "war
 
 
 def urls(settings: Settings) -> dict[str, str]:
-    """Returns each URL by its outlet's name: apprise, apprise 2, and so on."""
+    """Returns each URL by its outlet's name, such as "apprise pover-3fa9c1"."""
     each_url = filter(None, _BETWEEN_URLS.split(settings.apprise_urls.strip(" ,;")))
-    return {NAME if number == 1 else f"{NAME} {number}": url for number, url in enumerate(each_url, 1)}
+    return {_outlet_name(url): url for url in each_url}
+
+
+@functools.cache
+def _outlet_name(url: str) -> str:
+    """Names a URL wherever it stands in the list. The history keeps the name, so its digest is keyed."""
+    scheme = re.match(r"[a-z0-9]{1,20}(?=://)", url)
+    try:
+        digest = home.digest(url.encode("utf-8", "replace"))
+    except OSError:  # a full home with no key yet: the name holds for this run
+        digest = home.new_id()
+    return f"{NAME} {scheme[0] if scheme else 'url'}-{digest[:6]}"
 
 
 def examine(settings: Settings, test: Notice | None) -> Iterator[Finding]:

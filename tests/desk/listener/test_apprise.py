@@ -39,12 +39,12 @@ def new_hook():
 def show(url, project="heron", **environ):
     settings = Settings("", {"TAILBELL_APPRISE_URLS": url, **environ})
     banner = channels.banner_for("apprise", settings, Notice(id="1", kind="done", project=project))
-    apprise_services.AppriseService("apprise", settings).show(banner)
+    apprise_services.AppriseService(*apprise_services.urls(settings), settings).show(banner)
 
 
 def fates(laptop):
     entries = json.loads(laptop.run("history", "--json").stdout)
-    return {each["project"]: {fate["name"]: fate["outcome"] for fate in each["channels"]} for each in entries}
+    return {each["project"]: [fate["outcome"] for fate in each["channels"]] for each in entries}
 
 
 @pytest.mark.system
@@ -59,13 +59,13 @@ def test_each_service_gets_each_notice_once_and_nothing_private(laptop, host_sid
     assert "CANARY-41" in listener.shown(project="there")["body"]
     assert steady.received().startswith("warning there: needs your permission\nClaude Code on ")
     tell(laptop, "✅ 雨燕", project="here")
-    both = {"apprise": "rang", "apprise 2": "rang"}
+    both = ["rang", "rang"]
     until(lambda: fates(laptop) == {"there": both, "here": both}, 40, lambda: fates(laptop))
     assert sorted(shaky.messages) == sorted(steady.messages)
     assert [each.partition("\n")[0] for each in steady.messages[1:]] == ["info here: ✅ 雨燕"]
     sent = str([(each.headers, each.body) for each in steady.requests])
     assert not [each for each in ("CANARY", "Bash", session.id, str(host_side.home), "github") if each in sent]
-    assert "apprise 2" in listener.log()
+    assert "apprise json-" in listener.log()
     assert SECRET not in listener.log() + laptop.run("history").stdout + laptop.run("config").stdout
 
 
@@ -76,7 +76,7 @@ def test_it_is_loaded_only_once_it_is_set_and_a_burst_is_a_summary(laptop, new_h
     listener.shown(project="old")
     assert "apprise.plugins" not in listener.log()
     laptop.configure(apprise_urls=hook.address, channels="apprise")
-    until(lambda: "apprise" in fates(laptop)["old"])
+    until(lambda: fates(laptop)["old"])
     jobs = [laptop.start(laptop.tailbell, "ring", str(number)) for number in range(12)]
     assert [each.wait(50) for each in jobs] == [0] * 12
     hook.received(" messages")
@@ -91,29 +91,38 @@ def test_doctor_tries_each_url_and_names_what_is_missing(installed, new_hook):
         output = installed.run("doctor", "--json", *options, status=None, env=env).stdout
         found = json.loads(output.splitlines()[-1])["checks"]  # the console backend draws before it
         assert SECRET not in str(found)
-        return {each["check"]: (each["state"], each["detail"]) for each in found if "apprise" in each["check"]}
+        found = [each for each in found if "apprise" in each["check"]]
+        return {each["check"].partition("-")[0]: (each["state"], each["detail"]) for each in found}
 
     hook = new_hook()
     installed.configure(apprise_urls=f"{hook.address} nowhere://{SECRET}")
     found = checks("--test")
     assert {name: state for name, (state, _) in found.items()} == {
-        "apprise": "ok",
-        "test apprise": "ok",
-        "apprise 2": "broken",
+        "apprise json": "ok",
+        "test apprise json": "ok",
+        "apprise nowhere": "broken",
     }
     assert len(hook.messages) == 1
     absent = installed.write("absent/apprise.py", "raise ImportError")
-    assert "Install tailbell[apprise]" in checks(PYTHONPATH=str(absent.parent))["apprise"][1]
+    assert "Install tailbell[apprise]" in checks(PYTHONPATH=str(absent.parent))["apprise json"][1]
 
 
 def test_urls_are_told_apart_and_keep_their_commas():
     written = "mailto://a?to=b,c , json://h/p?x=http://y;tgram://1/2  pover://u@t,"
-    assert apprise_services.urls(Settings("", {"TAILBELL_APPRISE_URLS": written})) == {
-        "apprise": "mailto://a?to=b,c",
-        "apprise 2": "json://h/p?x=http://y",
-        "apprise 3": "tgram://1/2",
-        "apprise 4": "pover://u@t",
-    }
+    urls = apprise_services.urls(Settings("", {"TAILBELL_APPRISE_URLS": written}))
+    assert list(urls.values()) == ["mailto://a?to=b,c", "json://h/p?x=http://y", "tgram://1/2", "pover://u@t"]
+
+
+def test_a_url_that_is_put_first_gets_an_open_prompt_and_the_others_do_not_again(installed, new_hook):
+    old, new = new_hook(), new_hook()
+    installed.configure(apprise_urls=old.address)
+    installed.listen()
+    installed.session().ask()
+    old.received()
+    installed.configure(apprise_urls=f"{new.address},{old.address}")
+    until(lambda: fates(installed) == {"heron": ["rang", "rang"]}, 40)
+    assert (len(old.messages), len(new.messages)) == (1, 1)
+    assert [name for name, content in installed.files().items() if SECRET.encode() in content] == [".tailbell/config"]
 
 
 def test_a_name_mentions_nobody(new_hook):
