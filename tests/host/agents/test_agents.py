@@ -186,6 +186,14 @@ def test_toml_tables_are_known_after_the_agent_has_written_the_file_anew(laptop)
     assert file.read_text() == "a = 1\n[later]\nb = 2\n"
 
 
+def test_a_plain_file_in_place_of_an_agents_folder_does_not_stop_uninstall(laptop):
+    files = [laptop.write(name, "mine") for name in (".pi", ".grok", ".vibe", ".cline")]
+    laptop.install()
+    assert "left as it is" in laptop.run("install", "--no-service", "--no-trial", "--agent=vibe", status=1).stderr
+    laptop.run("uninstall")
+    assert {file.read_text() for file in files} == {"mine"}
+
+
 def test_what_keeps_hooks_from_running_is_named(laptop):
     laptop.write(FILES["gemini"], '// mine\n{"hooksConfig": {"enabled": false}}')
     laptop.write(FILES["qwen"], '{"disableAllHooks": true}')
