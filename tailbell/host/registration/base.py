@@ -1,6 +1,7 @@
 """Putting tailbell's hooks into an agent's settings, and taking them out again."""
 
 import os
+import re
 from typing import Any
 
 from ...common import files
@@ -9,6 +10,10 @@ from ...core.errors import TailbellError
 from . import is_ours
 
 _MAX_CHARACTERS = 4 << 20
+_WINDOWS_MARK = "from tailbell.host.hook import main"
+_BETWEEN_STEPS = re.compile(r"&&|&(?!\d)|\|\||[;|\n]")
+# The steps of the commands in hook_commands.py, in any release.
+_OUR_STEP = re.compile(r"""\s*(exec /bin/sh -c ')?\(?(trap |set -- |\[ |exit 0|true\b|(\.|sh) \S*/hook\.sh|$)""")
 
 
 class DeclinedError(TailbellError):
@@ -17,6 +22,11 @@ class DeclinedError(TailbellError):
 
 class UnparsableError(TailbellError):
     """The file is for the user to mend."""
+
+
+def is_our_command(command: str) -> bool:
+    """Whether it runs tailbell's hook and nothing of the user's, so that it may be rewritten or removed."""
+    return _WINDOWS_MARK in command or (is_ours(command) and all(map(_OUR_STEP.match, _BETWEEN_STEPS.split(command))))
 
 
 class Registration:
@@ -30,7 +40,7 @@ class Registration:
         """Puts the hooks in. Says what it changed, if anything."""
         try:
             original = self._read()
-            if not is_ours(original or ""):
+            if not self.has_hooks(original or ""):
                 memo.update(created=original is None, made_folders=_missing_folders(self.path))
             text, change = self._with_hooks(original or "", memo)
             return change if changes.write(self.path, text, self._new_mode) else None
@@ -44,9 +54,11 @@ class Registration:
 
     def remove(self, changes: Changes, memo: "dict[str, Any]") -> "str | None":
         original = self._read()
-        if original is None or not is_ours(original):
+        if original is None or not self.has_hooks(original):
             return None
         text = self._without_hooks(original, memo)
+        if text == original:
+            return None
         if text is not None:
             changes.write(self.path, text)
         else:
@@ -62,6 +74,10 @@ class Registration:
             return False
         except OSError as error:
             raise TailbellError(f"{pretty(self.path)}: {error.strerror}") from None
+
+    def has_hooks(self, text: str) -> bool:
+        """Whether a file with this text may hold hooks that `add` wrote."""
+        return is_ours(text)
 
     def _read(self) -> "str | None":
         text = files.read_text(self.path)
@@ -89,8 +105,11 @@ class OwnFile(Registration):
         super().__init__(path, new_mode)
         self.text = text
 
+    def has_hooks(self, text: str) -> bool:
+        return is_ours(text) and ("set -- " in text or _WINDOWS_MARK in text)
+
     def _with_hooks(self, text: str, memo: "dict[str, Any]") -> "tuple[str, str]":
-        if not (memo.get("created") or is_ours(text)):
+        if not (memo.get("created") or self.has_hooks(text)):
             raise UnparsableError(f"{pretty(self.path)} is not tailbell's, and needs another name")
         return self.text, f"registered in {pretty(self.path)}"
 

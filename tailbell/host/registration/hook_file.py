@@ -7,7 +7,7 @@ from typing import Any, Callable
 from ...common.files import pretty
 from ...core.errors import TailbellError
 from . import is_ours
-from .base import Registration, UnparsableError
+from .base import Registration, UnparsableError, is_our_command
 from .json_text import JsonText, Path
 
 _BASH_TAILBELL_MARK = "tailbell-notify"
@@ -47,7 +47,7 @@ class HookFile(Registration):
 
         replaced = _strip(document, _is_bash_tailbell, {})
         self._update_in_place(document)
-        _strip(document, is_ours, self._entries)
+        _strip(document, is_our_command, self._entries)
         if self._version and "version" not in document.value:
             document.append([], self._version, key="version")
         if "hooks" not in document.value:
@@ -72,7 +72,7 @@ class HookFile(Registration):
 
     def _without_hooks(self, text: str, memo: "dict[str, Any]") -> "str | None":
         document, were_empty = self._parse(text), memo.get("empty", {})
-        _strip(document, is_ours, {}, were_empty)
+        _strip(document, is_our_command, {}, were_empty)
         if document.value.get("hooks") == {} and "hooks" not in were_empty:
             document.remove(["hooks"])
         added_since = memo.get("created") and document.value.get("hooks")
@@ -117,7 +117,7 @@ def _is_group(entry: object) -> bool:
 
 def _is_wholly_ours(entry: Any) -> bool:
     hooks = entry["hooks"] if _is_group(entry) else [entry]
-    return bool(hooks) and all(is_ours(_command_of(hook)) for hook in hooks)
+    return bool(hooks) and all(is_our_command(_command_of(hook)) for hook in hooks)
 
 
 def _command_of(hook: object) -> str:

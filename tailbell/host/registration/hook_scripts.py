@@ -6,11 +6,15 @@ from typing import Any
 
 from ...common import files
 from ...common.files import Changes, pretty
-from . import is_ours
 from .base import OwnFile, Registration
 from .hook_commands import posix_command, powershell_command
 
 _REMARK = "# Written by `tailbell install`, which overwrites any change."
+
+
+class _Script(OwnFile):
+    def has_hooks(self, text: str) -> bool:
+        return _REMARK in text
 
 
 class HookScripts(Registration):
@@ -41,13 +45,13 @@ class HookScripts(Registration):
         return pretty(os.path.dirname(self.path))
 
     def _scripts(self) -> "list[OwnFile]":
-        return [OwnFile(self._path_for(name), self._text(gate), new_mode=0o700) for name, gate in self._gates.items()]
+        return [_Script(self._path_for(name), self._text(gate), new_mode=0o700) for name, gate in self._gates.items()]
 
     def _path_for(self, hook: str) -> str:
         """The name that tailbell's script has already, or else the first that is free."""
         extensions = (".ps1",) if sys.platform == "win32" else (".sh", ".bash", "")
         paths = [f"{os.path.dirname(self.path)}/{hook}{extension}" for extension in extensions]
-        ours = [path for path in paths if os.path.isfile(path) and is_ours(files.read_text(path) or "")]
+        ours = [path for path in paths if os.path.isfile(path) and _REMARK in (files.read_text(path) or "")]
         return [*ours, *(path for path in paths if not os.path.lexists(path)), *paths][0]
 
     def _text(self, gate: str) -> str:

@@ -6,8 +6,8 @@ from typing import Any, Mapping, Sequence
 
 from ...common.files import pretty
 from ...core.errors import TailbellError
-from . import is_ours, toml
-from .base import Registration, UnparsableError
+from . import toml
+from .base import Registration, UnparsableError, is_our_command
 
 # A blank line, the header, and the lines of key and value that follow it.
 _TABLE = re.compile(
@@ -37,7 +37,7 @@ class TomlTables(Registration):
         return edited, change
 
     def _without_hooks(self, text: str, memo: "dict[str, Any]") -> "str | None":
-        tables = [table for table in _TABLE.finditer(text) if is_ours(table.group())]
+        tables = [table for table in _TABLE.finditer(text) if _is_our_table(toml.parse(table.group())["hooks"][0])]
         kept = text
         for table in reversed(tables):
             kept = kept[: table.start()] + kept[table.end() :]
@@ -68,5 +68,9 @@ class TomlTables(Registration):
         hooks = settings.get("hooks", [])
         if not isinstance(hooks, list):
             return settings, []
-        ours = [hook for hook in hooks if is_ours(str(hook))]
+        ours = [hook for hook in hooks if _is_our_table(hook)]
         return dict(settings, hooks=[hook for hook in hooks if hook not in ours]), ours
+
+
+def _is_our_table(hook: object) -> bool:
+    return isinstance(hook, dict) and is_our_command(str(hook.get("command")))

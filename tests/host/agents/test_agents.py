@@ -186,6 +186,26 @@ def test_toml_tables_are_known_after_the_agent_has_written_the_file_anew(laptop)
     assert file.read_text() == "a = 1\n[later]\nb = 2\n"
 
 
+_THEIRS = "make lint; sh ~/.tailbell/hook.sh generic"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("cline", f"#!/bin/sh\n{_THEIRS}\n"),
+        ("kimi", f"[[hooks]]\nevent = 'Stop'\ncommand = '{_THEIRS}'\n"),
+        ("qwen", json.dumps({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": _THEIRS}]}]}})),
+        ("grok", json.dumps({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": _THEIRS}]}]}})),
+    ],
+)
+def test_a_users_own_hook_that_also_runs_tailbells_stays_theirs(laptop, name, text):
+    file = laptop.write(FILES[name], text)
+    laptop.run("install", "--no-service", "--no-trial", f"--agent={name}", status=int(name == "grok"))
+    assert _THEIRS in file.read_text()
+    laptop.run("uninstall")
+    assert file.read_text() == text
+
+
 def test_a_plain_file_in_place_of_an_agents_folder_does_not_stop_uninstall(laptop):
     files = [laptop.write(name, "mine") for name in (".pi", ".grok", ".vibe", ".cline")]
     laptop.install()
