@@ -24,8 +24,23 @@ class TomlError(TailbellError):
     """Text that is not TOML. Names the line, and nothing of what it holds: agents keep their keys in these files."""
 
 
+class Statement:
+    """A header or a pair, with the numbers of its lines from 0, and the table that it begins or belongs to."""
+
+    def __init__(self, lines: range, table: "Table", key: "str | None") -> None:
+        self.lines, self.table = lines, table
+        self.key = key  # none for a header, and empty if it is dotted
+
+
 def parse(text: str) -> "Table":
     return _Parser(text).document()
+
+
+def statements(text: str) -> "list[Statement]":
+    """Each header and each pair of key and value, in order."""
+    found: "list[Statement]" = []
+    _Parser(text).document(found)
+    return found
 
 
 def load(path: str) -> "Table":
@@ -42,18 +57,23 @@ class _Parser:
         self._closed: "set[int]" = set()  # the ids of inline tables and arrays, to which nothing may be added
         self._headed: "set[int]" = set()  # and of the tables that have had their header
 
-    def document(self) -> "Table":
+    def document(self, found: "list[Statement] | None" = None) -> "Table":
         root: "Table" = {}
-        table = root
+        table, line, counted = root, 0, 0
         while self._skip(lines=True):
+            start, key = self._at, None
             if self._take("[["):
                 table = self._next_in_array(root)
             elif self._take("["):
                 table = self._table(root)
             else:
-                self._pair(table, 0)
+                key = self._pair(table, 0)
             if self._skip() not in ("\n", ""):
                 raise self._error("expected the end of the line")
+            if found is not None:
+                first = line + self._text.count("\n", counted, start)
+                line, counted = first + self._text.count("\n", start, self._at), self._at
+                found.append(Statement(range(first, line + 1), table, key))
         return root
 
     def _table(self, root: "Table") -> "Table":
@@ -73,11 +93,12 @@ class _Parser:
         tables.append(table)
         return table
 
-    def _pair(self, table: "Table", depth: int) -> None:
+    def _pair(self, table: "Table", depth: int) -> str:
         parent, key = self._key(table, "=")
         if key in parent:
             raise self._error("this key is defined twice")
         parent[key] = self._value(depth)
+        return key if parent is table else ""
 
     def _key(self, table: "Table", end: str) -> "tuple[Table, str]":
         """Reads a dotted key up to `end`. Returns the table that its last part belongs in, and that part."""

@@ -5,14 +5,10 @@ import re
 from typing import Any, Mapping, Sequence
 
 from ...common.files import pretty
-from ...core.errors import TailbellError
 from . import toml
 from .base import Registration, UnparsableError, is_our_command
 
-# A blank line, the header, and the lines of key and value that follow it.
-_TABLE = re.compile(
-    r"(?:^\r?\n)?(?:^|(?<=\ufeff))[ \t]*\[\[ *hooks *\]\].*\n(?:[ \t]*\w+ *=.*(?:\n|\Z))+", re.MULTILINE
-)
+_BOM = "\ufeff"
 
 
 class TomlTables(Registration):
@@ -31,33 +27,68 @@ class TomlTables(Registration):
         if self._split(text)[1] == self._tables:
             return text, change
         theirs, newline = self._without_hooks(text, dict(memo, created=False)) or "", "\r\n" if "\r\n" in text else "\n"
-        memo["unended"] = bool(theirs.lstrip("\ufeff")) and not theirs.endswith("\n")
+        memo["unended"] = bool(theirs.lstrip(_BOM)) and not theirs.endswith("\n")
         edited = theirs + ("\n" * memo["unended"] + self._by_hand()).replace("\n", newline)
-        self._verify(text, edited, self._tables)
+        if self._reading(edited) != (self._split(theirs)[0], self._tables):
+            raise self._in_another_form()
         return edited, change
 
     def _without_hooks(self, text: str, memo: "dict[str, Any]") -> "str | None":
-        tables = [table for table in _TABLE.finditer(text) if _is_our_table(toml.parse(table.group())["hooks"][0])]
-        kept = text
-        for table in reversed(tables):
-            kept = kept[: table.start()] + kept[table.end() :]
-        if memo.get("unended") and tables and tables[-1].end() == len(text):
+        theirs = self._split(text)[0]
+        lines = re.findall(r".*\n|.+", text.lstrip(_BOM))
+        ours, appended = self._find_ours(text, lines)
+
+        def without(numbers: "set[int]") -> str:
+            return _BOM * text.startswith(_BOM) + "".join(line for at, line in enumerate(lines) if at not in numbers)
+
+        if self._reading(without(ours | appended)) != (theirs, []):
+            raise self._in_another_form()
+        kept = without(ours)
+        if appended and not self._reading(kept):
+            raise self._in_our_table(min(appended))
+        if memo.get("unended") and ours and ours == set(range(min(ours), len(lines))):
             kept = re.sub(r"\r?\n\Z", "", kept)
-        self._verify(text, kept, [])
         return None if memo.get("created") and not kept.strip() else kept
+
+    def _find_ours(self, text: str, lines: "list[str]") -> "tuple[set[int], set[int]]":
+        """The numbers of tailbell's lines, and of those that the user has appended to its last table.
+
+        Comments are the user's. A blank line just before one of tailbell's goes with it.
+        """
+        keys = {None, *(key for table in self._tables for key in table)}
+        statements = toml.statements(text)
+        hooks = {id(each.table) for each in statements if each.key is None and _is_our_table(each.table)}
+        ours: "set[int]" = set()
+        appended: "set[int]" = set()
+        for statement in (each for each in statements if id(each.table) in hooks):
+            if statement.key not in keys:
+                appended.update(statement.lines)
+                continue
+            if appended:
+                raise self._in_our_table(min(appended))
+            ours.update(statement.lines)
+            before = statement.lines[0] - 1
+            if before >= 0 and not lines[before].strip():
+                ours.add(before)
+        return ours, appended
 
     def _by_hand(self) -> str:
         pairs = ("".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items()) for table in self._tables)
         return "".join(f"\n[[hooks]]\n{lines}" for lines in pairs)
 
-    def _verify(self, original: str, edited: str, ours: "list[dict[str, object]]") -> None:
-        theirs = self._split(original)[0]
+    def _in_another_form(self) -> UnparsableError:
+        fix = "Write each of them as such a table, or delete `hooks = []`"
+        return UnparsableError(f"{pretty(self.path)} has hooks in another form than plain [[hooks]] tables. {fix}")
+
+    def _in_our_table(self, line: int) -> UnparsableError:
+        return UnparsableError(f"{pretty(self.path)}, line {line + 1}: move this out of tailbell's [[hooks]] table")
+
+    def _reading(self, edited: str) -> "tuple[dict[str, Any], list[Any]] | None":
+        """What an edited text says, unless the edit has broken it."""
         try:
-            is_safe = self._split(edited) == (theirs, ours)
+            return self._split(edited)
         except UnparsableError:
-            is_safe = False
-        if not is_safe:
-            raise TailbellError(f"{pretty(self.path)} has its hooks in another form than [[hooks]] tables")
+            return None
 
     def _split(self, text: str) -> "tuple[dict[str, Any], list[Any]]":
         """What the file says: all that is the user's, and tailbell's tables."""

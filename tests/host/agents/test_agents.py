@@ -163,8 +163,9 @@ def test_a_users_own_notify_command_is_never_replaced(laptop):
         ("gemini", '{"a": 1,\n}', "settings.json, line "),
         ("copilot", '{"version": 1}', "is not tailbell's"),
         ("kimi", 'api_key = "sk-CANARY\n', "config.toml, line 1: a string is not closed"),
-        ("kimi", "hooks = [{ event = 'Stop', command = 'lint-ledger' }]", "[[hooks]]\nevent = "),
-        ("vibe", "[hooks]\nstop = 1", "[[hooks]]\nname = "),
+        ("kimi", "hooks = [{ event = 'Stop', command = 'lint-ledger' }]", "Write each of them as such a table"),
+        ("kimi", "hooks = []\n", "delete `hooks = []`"),
+        ("vibe", "[hooks]\nstop = 1", "another form than plain [[hooks]] tables"),
     ],
 )
 def test_a_file_that_cannot_be_edited_is_left_alone(laptop, name, text, message):
