@@ -71,3 +71,12 @@ class Lease:
 def tie_to_process(held: str, pid: int) -> None:
     """Has a lease end with a process, so that on that node nobody need wait for it to lapse."""
     home.write(held, to_json(Event(machine=identity.machine(), pid=pid, born=identity.birth_of(pid))).encode())
+
+
+def sweep_leases(prefix: str, seconds: float) -> None:
+    """Removes the leases whose names start so, and that have been untouched for that long."""
+    now, names = home.look_afresh(_FOLDER)
+    for path in (f"{_FOLDER}/{name}" for name in names if name.startswith(prefix)):
+        with contextlib.suppress(OSError):
+            if now - os.stat(path).st_mtime > seconds:
+                os.unlink(path)

@@ -2,6 +2,9 @@
 
 Each look is a short process of its own, so the watch stays small and outlives an upgrade. Clusters
 that share a home have a watch each, since one's nodes may be unable to ask the other.
+
+A shell from `salloc` or `srun --pty` gets a watch too, which Slurm may kill with the allocation. So that one has
+a lease of its own, keeps no login node's from starting, and stands by while there is one.
 """
 
 import contextlib
@@ -9,26 +12,42 @@ import time
 
 from ...common import bare_os, fault_log, home
 from ...core.errors import TailbellError
-from ..lease import Lease, tie_to_process
+from ..lease import Lease, sweep_leases, tie_to_process
 from ..recording import markers
 from . import FIRST_LOOK_SECONDS, INTERVAL_SECONDS, LOOK_DEADLINE_SECONDS, cluster_of, file_names, key_of
 
 _LONGEST_SECONDS = 7 * 24 * 3600  # after its start, or after the latest submission
 _HEARTBEAT_SECONDS = 5.0
 _LAPSE_SECONDS = 2 * INTERVAL_SECONDS  # there is no heartbeat while a slow Slurm is asked
+_IN_ALLOCATION = "watch-in-"
 
 
 def start_missing() -> None:
     """Starts a watch for each cluster that has open jobs and none, if watches are wanted. Never raises."""
-    if "SLURM_JOB_ID" in home.ENVIRON:
-        return  # Slurm would kill it with the job, and until then it would keep a login node's from starting
+    if _allocation() and home.ENVIRON.get("ENVIRONMENT") == "BATCH":
+        return  # or each task of an array would start one
     try:
         for cluster in set(map(cluster_of, file_names())):
-            held = _is_wanted() and Lease("watch@" + cluster, _LAPSE_SECONDS).take()
+            held = _is_wanted() and not _stands_by(cluster) and _lease(cluster, _allocation()).take()
             if held:
                 tie_to_process(held, _start(cluster, held))
+                sweep_leases(_IN_ALLOCATION, _LONGEST_SECONDS)  # a watch that is killed leaves its own
     except (OSError, TailbellError) as error:
         fault_log.note("jobs", error)
+
+
+def _allocation() -> str:
+    return home.ENVIRON.get("SLURM_JOB_ID", "")
+
+
+def _lease(cluster: str, allocation: str = "") -> Lease:
+    name = _IN_ALLOCATION + home.file_name(allocation) if allocation else "watch"
+    return Lease(f"{name}@{cluster}", _LAPSE_SECONDS)
+
+
+def _stands_by(cluster: str) -> bool:
+    """Whether this is in an allocation, while a login node has a watch."""
+    return bool(_allocation() and _lease(cluster).seconds_left())
 
 
 def _is_wanted() -> bool:
@@ -88,11 +107,14 @@ class _Watch:
         from . import open_jobs
 
         markers.touch(self._held)
-        if time.monotonic() < self._next_look:
+        if time.monotonic() < self._next_look or _stands_by(self._cluster):
             return
         self._next_look = time.monotonic() + INTERVAL_SECONDS
+        # The ends that it rings are not this allocation's.
+        environment = {name: value for name, value in home.ENVIRON.items() if name != "SLURM_JOB_ID"}
         with contextlib.suppress(programs.OverdueError):
-            if programs.run(*pythons.command(open_jobs.look_in_turn), seconds=LOOK_DEADLINE_SECONDS).returncode > 0:
+            command = pythons.command(open_jobs.look_in_turn)
+            if programs.run(*command, seconds=LOOK_DEADLINE_SECONDS, env=environment).returncode > 0:
                 raise TailbellError("the job watch has ended, since its copy of tailbell no longer runs")
         self._next_look = time.monotonic() + (open_jobs.turn(self._cluster).seconds_left() or INTERVAL_SECONDS)
 

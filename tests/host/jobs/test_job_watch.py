@@ -15,6 +15,7 @@ from tests.rigs.waiting import until
 
 pytestmark = pytest.mark.system
 RUNNING, TIMED_OUT = "7|7|RUNNING|00:00:05|0:0|train", "7|7|TIMEOUT|00:01:00|0:0|train"
+BATCH_JOB = {"SLURM_JOB_ID": "3", "ENVIRONMENT": "BATCH"}
 LOOK_IN_TURN = (*LOOK[:-1], LOOK[-1].replace("look()", "look_in_turn()"))
 
 
@@ -88,13 +89,25 @@ def test_commands_that_race_start_one_watch(laptop, slurm):
     assert len(watches(laptop)) == 1
 
 
-@pytest.mark.parametrize(
-    "variable", [{"TAILBELL_JOB_WATCH": "0"}, {"TAILBELL_CHANNELS": "none"}, {"SLURM_JOB_ID": "3"}], ids=str
-)
+@pytest.mark.parametrize("variable", [{"TAILBELL_JOB_WATCH": "0"}, {"TAILBELL_CHANNELS": "none"}, BATCH_JOB], ids=str)
 def test_no_watch_where_it_is_not_wanted(laptop, slurm, variable):
     slurm.env |= variable
     slurm.submit()
     assert not watches(laptop)
+
+
+def test_an_allocations_watch_holds_no_stream_open_and_keeps_no_login_nodes_from_starting(laptop, slurm):
+    slurm.env["SLURM_JOB_ID"] = "3"
+    slurm.says("sacct", RUNNING)
+    slurm.submit()
+    slurm.submit("8")
+    (watch,) = watches(laptop)
+    assert {os.readlink(f"/proc/{watch.pid}/fd/{stream}") for stream in range(3)} == {os.devnull}
+    laptop.run("status")
+    assert (len(watches(laptop)), len(leases(laptop, "watch"))) == (2, 1)
+    kill(watch)
+    slurm.submit("9")
+    assert len(watches(laptop)) == 1
 
 
 def test_a_link_keeps_to_a_ban_that_only_the_users_shell_has(laptop, slurm):
@@ -149,7 +162,7 @@ def test_a_watch_ends_when_it_has_no_more_reason(laptop, slurm, chat, reason):
 
 
 def test_a_node_of_another_cluster_leaves_the_watch_to_ours(laptop, slurm):
-    slurm.env["SLURM_JOB_ID"] = "3"  # so that the submission starts none
+    slurm.env |= BATCH_JOB  # so that the submission starts none
     slurm.submit()
     slurm.says("scontrol", "ClusterName             = osprey")
     laptop.run("status")
@@ -174,7 +187,7 @@ print(len(days))
 
 @pytest.mark.parametrize(("submitted_on_day", "ends_on_day"), [(0, 7), (2, 9)])
 def test_a_watch_ends_seven_days_after_the_last_submission(laptop, slurm, submitted_on_day, ends_on_day):
-    slurm.env["SLURM_JOB_ID"] = "3"  # so that the submission starts none
+    slurm.env |= BATCH_JOB  # so that the submission starts none
     slurm.says("sacct", RUNNING)
     slurm.submit()
     assert laptop.execute(sys.executable, "-c", _A_DAY_PER_SLEEP, str(submitted_on_day)).stdout == f"{ends_on_day}\n"
