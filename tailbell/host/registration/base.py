@@ -13,7 +13,7 @@ _MAX_CHARACTERS = 4 << 20
 _WINDOWS_MARK = "from tailbell.host.hook import main"
 _BETWEEN_STEPS = re.compile(r"&&|&(?!\d)|\|\||[;|\n]")
 # The steps of the commands in hook_commands.py, in any release.
-_OUR_STEP = re.compile(r"""\s*(exec /bin/sh -c ')?\(?(trap |set -- |\[ |exit 0|true\b|(\.|sh) \S*/hook\.sh|$)""")
+_OUR_STEP = re.compile(r"""\s*((exec )?/bin/sh -c ')?\(?(trap |set -- |\[ |exit 0|true\b|(\.|sh) \S*/hook\.sh|$)""")
 
 
 class DeclinedError(TailbellError):
