@@ -10,13 +10,15 @@ import pytest
 
 from tailbell.common import bare_os, home
 from tailbell.core import wire
+from tailbell.core.delivery import Candidate
 from tailbell.core.errors import TailbellError
-from tailbell.core.events import Event
+from tailbell.core.events import Event, Receipt
 from tailbell.core.notices import DeskState
 from tailbell.core.outlet import Outlet
 from tailbell.core.settings import Settings
 from tailbell.desk import paths
 from tailbell.desk.homes import Claimant, Homes
+from tailbell.desk.listener import relay
 from tailbell.desk.listener.loop import Listener
 from tailbell.desk.listener.store import Store
 from tailbell.desk.remote import requests
@@ -256,3 +258,24 @@ def test_a_home_is_known_by_its_mark_even_if_the_listener_was_ended_before_it_st
     original = claim("original", mark="first", marks="first")
     assert claim("clone", mark="second", marks="second") != original
     assert claim("node", mark="third", marks="first third") == original
+
+
+def test_a_relay_shows_at_once_that_it_is_awake_when_a_push_has_failed(pair, prompt):
+    pair.desk.state = DeskState(relays="ntfy")
+    pair.exchange()
+    assert pair.sent() == []
+    record("delivered", receipts=[Receipt(notice=prompt, channel="ntfy", outcome="sending", reason="try 1 failed")])
+    pair.until(lambda: pair.feed.snapshot.notices[prompt].receipts)
+    assert [list(line) for line in pair.sent()] == [["desk"]]
+    assert pair.sent() == []
+
+
+@pytest.mark.parametrize("is_first_release", [False, True])
+def test_nothing_is_relayed_for_a_follower_that_sends_no_receipts(monkeypatch, is_first_release):
+    if is_first_release:
+        monkeypatch.setattr(wire, "hello", lambda: wire.Hello(protocol=1, version="0.1.0"))
+    pair, notice_id = Pair(), record("blocked", kind="permission")
+    with contextlib.closing(pair.follower):
+        notice = pair.until(lambda: pair.feed.snapshot.notices.get(notice_id))
+    verdict = relay._HostFirst("ntfy").objection(Candidate(notice, 0.0), pair.feed)
+    assert (verdict and verdict.outcome) == ("silent" if is_first_release else None)

@@ -90,6 +90,7 @@ sys.stdin.readline()
 def send(turn):
     if turn:
         print(*(notice.id for notice in turn.notices), flush=True)
+        turn.claim.close()
     return turn
 for name in sys.argv[1:]:
     notice = Notice(id=name, kind="done")
