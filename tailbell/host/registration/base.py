@@ -53,7 +53,7 @@ class Registration:
             raise TailbellError(f"{cause}. It was left as it is. {advice}") from None
 
     def remove(self, changes: Changes, memo: "dict[str, Any]") -> "str | None":
-        original = self._read()
+        original = None if os.path.isdir(self.path) else self._read()
         if original is None or not self.has_hooks(original):
             return None
         text = self._without_hooks(original, memo)

@@ -207,7 +207,8 @@ def test_a_users_own_hook_that_also_runs_tailbells_stays_theirs(laptop, name, te
     assert file.read_text() == text
 
 
-def test_a_plain_file_in_place_of_an_agents_folder_does_not_stop_uninstall(laptop):
+def test_a_file_in_place_of_an_agents_folder_or_the_reverse_does_not_stop_uninstall(laptop):
+    (laptop.home / FILES["kimi"]).mkdir(parents=True)
     files = [laptop.write(name, "mine") for name in (".pi", ".grok", ".vibe", ".cline")]
     laptop.install()
     assert "left as it is" in laptop.run("install", "--no-service", "--no-trial", "--agent=vibe", status=1).stderr
