@@ -204,3 +204,25 @@ def test_claude_as_a_jobs_last_line_rings_and_pushes(cluster):
     assert listener.shown(agent="claude")["kind"] == "done"
     (message,) = chat()["got"]
     assert message.startswith("heron: done in ")
+
+
+@pytest.mark.parametrize("cluster", [False], indirect=True)
+def test_an_interactive_allocations_watch_does_not_hold_it_open_and_a_batch_job_starts_none(cluster):
+    host = cluster.host
+    host.configure(channels="slack", slack_webhook="http://127.0.0.1:9/")
+    submit = f"{host.tailbell} sbatch --hold --wrap true"
+
+    def leases():
+        return [each.name.partition("@")[0] for each in host.home.glob(".tailbell/journal/leases-v1/watch*")]
+
+    batch = host.execute("sbatch", "--parsable", "--wrap", submit, env=cluster.slurm.env).stdout.strip()
+    cluster.reaches(batch, "COMPLETED")
+    assert (len(cluster.open_jobs()), leases()) == (1, [])
+    for way in (("salloc",), ("srun", "--pty")):
+        done = host.execute(*way, "sh", "-c", f"echo $SLURM_JOB_ID >allocation; {submit}", env=cluster.slurm.env)
+        assert done.returncode == 0, done.stderr
+        allocation = (host.home / "allocation").read_text().strip()
+        cluster.reaches(allocation, "COMPLETED")
+        assert f"watch-in-{allocation}" in leases()
+    cluster.run("status")
+    assert "watch" in leases()
