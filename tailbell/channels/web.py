@@ -11,7 +11,7 @@ import threading
 import urllib.error
 import urllib.parse
 import urllib.request
-from typing import Any, NamedTuple
+from typing import Any, Callable, Iterator, NamedTuple
 
 from .. import __version__
 from ..core.errors import PassingError, UndeliveredError
@@ -23,6 +23,7 @@ _MAX_REPLY_BYTES = 64 * 1024
 _LEEWAY_SECONDS = 2.0  # so that a socket's own timeout, which says more, comes first
 _MACOS_ROOTS = "/etc/ssl/cert.pem"
 _USER_AGENT = f"tailbell/{__version__}"  # Discord refuses urllib's
+_this_thread = threading.local()
 
 
 class Reply(NamedTuple):
@@ -45,6 +46,16 @@ def address_problem(setting: str, url: str) -> "str | None":
     return f"{setting} must be an address that starts with https:// or http://, with no space or password in it"
 
 
+@contextlib.contextmanager
+def before_writing(callback: "Callable[[], None]") -> "Iterator[None]":
+    """Has this thread's requests call back once they are connected. If that raises, nothing is written."""
+    _this_thread.before_writing = callback
+    try:
+        yield
+    finally:
+        _this_thread.before_writing = None
+
+
 class _KeepStatus(urllib.request.HTTPErrorProcessor):
     """Hands back every reply as it is. urllib follows redirects only from here."""
 
@@ -52,6 +63,31 @@ class _KeepStatus(urllib.request.HTTPErrorProcessor):
         return response
 
     https_response = http_response
+
+
+class _Request(urllib.request.Request):
+    on_connected: "Callable[[], None] | None" = None  # called before a byte of it is written, and may raise
+
+
+def _reporting_connections(do_open: Any) -> Any:
+    """Wraps a handler's `do_open`, so that it calls each request's `on_connected`."""
+
+    def open_and_report(connection_class: Any, request: _Request, **options: Any) -> Any:
+        def new_connection(host: str, **options: Any) -> Any:
+            connection = connection_class(host, **options)
+            connect = connection.connect
+
+            def connect_and_report() -> None:
+                connect()  # with a proxy's tunnel, and TLS
+                if request.on_connected:
+                    request.on_connected()
+
+            connection.connect = connect_and_report
+            return connection
+
+        return do_open(new_connection, request, **options)
+
+    return open_and_report
 
 
 def _find_roots() -> None:
@@ -75,14 +111,27 @@ class Web:
         self._opener = urllib.request.build_opener(
             _KeepStatus, urllib.request.ProxyHandler({} if handlers else proxies), *handlers
         )
+        for handler in vars(self._opener)["handlers"]:
+            if hasattr(handler, "do_open"):
+                handler.do_open = _reporting_connections(handler.do_open)
 
     def request(self, method: str, url: str, content: object = None, token: str = "") -> Reply:
         """Sends `content` as JSON. In a thread, since no socket's timeout covers DNS or a reply that trickles."""
         outcomes: "queue.Queue[Reply | Exception]" = queue.Queue()
+        first = threading.Lock()  # goes to the connection or to the deadline, whichever comes first
+        callback = getattr(_this_thread, "before_writing", None)
+
+        def on_connected() -> None:
+            if not first.acquire(blocking=False):
+                raise TimeoutError
+            if callback:
+                callback()
 
         def exchange() -> None:
             try:
-                with self._open(method, url, content, token, self._timeout) as response:
+                request = self._prepare(method, url, content, token)
+                request.on_connected = on_connected
+                with self._opener.open(request, timeout=self._timeout) as response:
                     outcomes.put(self.read(response))
             except Exception as error:
                 outcomes.put(error)
@@ -94,7 +143,8 @@ class Web:
         try:
             outcome = outcomes.get(timeout=self._timeout + _LEEWAY_SECONDS)
         except queue.Empty:
-            outcome = TimeoutError()
+            is_unwritten = first.acquire(blocking=False)
+            outcome = urllib.error.URLError(TimeoutError(0, "timed out")) if is_unwritten else TimeoutError()
         if isinstance(outcome, Exception):
             raise self.failure(outcome)
         return outcome
@@ -102,9 +152,11 @@ class Web:
     def stream(self, url: str, token: str, silent_seconds: float) -> http.client.HTTPResponse:
         """Opens a reply to read bit by bit, which may be silent for that many seconds at a time."""
         try:
-            return self._open("GET", url, None, token, silent_seconds)
+            request = self._prepare("GET", url, None, token)
+            response: http.client.HTTPResponse = self._opener.open(request, timeout=silent_seconds)
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise self.failure(error) from None
+        return response
 
     @staticmethod
     def read(response: http.client.HTTPResponse) -> Reply:
@@ -139,14 +191,13 @@ class Web:
         hint = "If this machine needs a proxy, set TAILBELL_HTTP_PROXY."
         return PassingError(f"{self._service} could not be reached ({why}). {hint}")
 
-    def _open(self, method: str, url: str, content: object, token: str, timeout: float) -> http.client.HTTPResponse:
+    def _prepare(self, method: str, url: str, content: object, token: str) -> _Request:
         if self.obstacle:
             raise UndeliveredError(self.obstacle)
         data = None if content is None else json.dumps(content, ensure_ascii=False).encode("utf-8", "replace")
-        request = urllib.request.Request(url, data, {"User-Agent": _USER_AGENT}, method=method)
+        request = _Request(url, data, {"User-Agent": _USER_AGENT}, method=method)
         if data:
             request.add_header("Content-Type", "application/json; charset=utf-8")
         if token:
             request.add_header("Authorization", "Bearer " + token)
-        response: http.client.HTTPResponse = self._opener.open(request, timeout=timeout)
-        return response
+        return request

@@ -5,15 +5,19 @@ import json
 import pytest
 
 from tailbell.core.delivery import Candidate
+from tailbell.core.errors import PassingError
 from tailbell.core.events import Receipt
-from tailbell.core.notices import Notice
+from tailbell.core.notices import Notice, Snapshot
+from tailbell.core.outlet import Banner
 from tailbell.desk.listener import relay
+from tailbell.desk.transport import Feed
 from tests.rigs.channels.couriers import tell
 from tests.rigs.channels.ntfy import Ntfy, Phone
 from tests.rigs.cluster.sshd import log_in
 from tests.rigs.waiting import until
 
 TOPIC = "relayed"
+FEED = Feed("cluster", "home", Snapshot({}, {}, 0.0), has_receipts=True)
 UNREACHABLE = {"TAILBELL_CHANNELS": "ntfy", "TAILBELL_NTFY_TOPIC": TOPIC}  # the rig's own server refuses connections
 
 
@@ -78,6 +82,18 @@ def test_it_follows_the_config_and_sends_no_old_news(laptop, host_side, server):
 def test_it_takes_over_from_a_courier_that_was_killed_while_it_tried(monkeypatch):
     candidate = Candidate(Notice(receipts=[Receipt(channel="ntfy", outcome="sending")]), 0.0)
     host_first = relay._HostFirst("ntfy")
-    assert host_first.objection(candidate, None).outcome == "held"
+    assert host_first.objection(candidate, FEED).outcome == "held"
     monkeypatch.setattr(relay, "HOST_SENDS_WITHIN_SECONDS", -1.0)
-    assert host_first.objection(candidate, None) is None
+    assert host_first.objection(candidate, FEED) is None
+
+
+def test_other_notices_wait_behind_a_prompt_that_met_a_rate_limit():
+    def refuse():
+        raise PassingError("too many", pause=60)
+
+    channel, prompt, finish = relay._Channel("telegram", refuse), Notice(kind="permission"), Notice(kind="done")
+    for refused, is_held in ((finish, False), (prompt, True)):
+        with pytest.raises(PassingError):
+            channel.show(Banner(refused, "", ""))
+        assert bool(channel.objection(Candidate(finish, 0.0))) == is_held
+        assert channel.objection(Candidate(prompt, 0.0)) is None

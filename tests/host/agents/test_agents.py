@@ -163,8 +163,9 @@ def test_a_users_own_notify_command_is_never_replaced(laptop):
         ("gemini", '{"a": 1,\n}', "settings.json, line "),
         ("copilot", '{"version": 1}', "is not tailbell's"),
         ("kimi", 'api_key = "sk-CANARY\n', "config.toml, line 1: a string is not closed"),
-        ("kimi", "hooks = [{ event = 'Stop', command = 'lint-ledger' }]", "[[hooks]]\nevent = "),
-        ("vibe", "[hooks]\nstop = 1", "[[hooks]]\nname = "),
+        ("kimi", "hooks = [{ event = 'Stop', command = 'lint-ledger' }]", "Write each of them as such a table"),
+        ("kimi", "hooks = []\n", "delete `hooks = []`"),
+        ("vibe", "[hooks]\nstop = 1", "another form than plain [[hooks]] tables"),
     ],
 )
 def test_a_file_that_cannot_be_edited_is_left_alone(laptop, name, text, message):
@@ -184,6 +185,35 @@ def test_toml_tables_are_known_after_the_agent_has_written_the_file_anew(laptop)
     assert tomllib.loads(file.read_text()) == {"a": 1, "later": {"b": 2}, "hooks": hooks}
     laptop.run("uninstall")
     assert file.read_text() == "a = 1\n[later]\nb = 2\n"
+
+
+_THEIRS = "make lint; sh ~/.tailbell/hook.sh generic"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("cline", f"#!/bin/sh\n{_THEIRS}\n"),
+        ("kimi", f"[[hooks]]\nevent = 'Stop'\ncommand = '{_THEIRS}'\n"),
+        ("qwen", json.dumps({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": _THEIRS}]}]}})),
+        ("grok", json.dumps({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": _THEIRS}]}]}})),
+    ],
+)
+def test_a_users_own_hook_that_also_runs_tailbells_stays_theirs(laptop, name, text):
+    file = laptop.write(FILES[name], text)
+    laptop.run("install", "--no-service", "--no-trial", f"--agent={name}", status=int(name == "grok"))
+    assert _THEIRS in file.read_text()
+    laptop.run("uninstall")
+    assert file.read_text() == text
+
+
+def test_a_file_in_place_of_an_agents_folder_or_the_reverse_does_not_stop_uninstall(laptop):
+    (laptop.home / FILES["kimi"]).mkdir(parents=True)
+    files = [laptop.write(name, "mine") for name in (".pi", ".grok", ".vibe", ".cline")]
+    laptop.install()
+    assert "left as it is" in laptop.run("install", "--no-service", "--no-trial", "--agent=vibe", status=1).stderr
+    laptop.run("uninstall")
+    assert {file.read_text() for file in files} == {"mine"}
 
 
 def test_what_keeps_hooks_from_running_is_named(laptop):
