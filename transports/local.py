@@ -25,7 +25,7 @@ def run(desk: Desk) -> None:
     try:
         with desk.lookout.keeping(watch):
             while not desk.stopping.is_set():
-                following.hear(desk.state)
+                following.hear(desk.state.but(relays=""))  # only other machines' notices are relayed
                 if snapshot := following.look(woken):
                     desk.inbox.put(Feed(LOCAL, source, snapshot, requests.make))
                 for request in requests.take_unsent():

@@ -11,19 +11,18 @@ import threading
 import urllib.error
 import urllib.parse
 import urllib.request
-from typing import Any, Callable, Iterator, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from .. import __version__
 from ..core.errors import PassingError, UndeliveredError
 from ..core.records import from_json
 from ..core.settings import Settings
-from . import UnansweredError, slips
+from . import UnansweredError, slips, writing
 
 _MAX_REPLY_BYTES = 64 * 1024
 _LEEWAY_SECONDS = 2.0  # so that a socket's own timeout, which says more, comes first
 _MACOS_ROOTS = "/etc/ssl/cert.pem"
 _USER_AGENT = f"tailbell/{__version__}"  # Discord refuses urllib's
-_this_thread = threading.local()
 
 
 class Reply(NamedTuple):
@@ -44,16 +43,6 @@ def address_problem(setting: str, url: str) -> "str | None":
         if is_plain and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return None
     return f"{setting} must be an address that starts with https:// or http://, with no space or password in it"
-
-
-@contextlib.contextmanager
-def before_writing(callback: "Callable[[], None]") -> "Iterator[None]":
-    """Has this thread's requests call back once they are connected. If that raises, nothing is written."""
-    _this_thread.before_writing = callback
-    try:
-        yield
-    finally:
-        _this_thread.before_writing = None
 
 
 class _KeepStatus(urllib.request.HTTPErrorProcessor):
@@ -119,7 +108,7 @@ class Web:
         """Sends `content` as JSON. In a thread, since no socket's timeout covers DNS or a reply that trickles."""
         outcomes: "queue.Queue[Reply | Exception]" = queue.Queue()
         first = threading.Lock()  # goes to the connection or to the deadline, whichever comes first
-        callback = getattr(_this_thread, "before_writing", None)
+        callback = writing.current_callback()
 
         def on_connected() -> None:
             if not first.acquire(blocking=False):

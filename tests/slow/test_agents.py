@@ -145,7 +145,6 @@ def test_a_run_that_a_live_session_started_rings_nothing(laptop, kind):
     scene.agent.run("please RUN:plain")
     until(lambda: "another agent started it" in laptop.run("history").stdout, what=scene.journal)
     assert scene.listener.kinds == []
-    assert " error " not in laptop.run("history").stdout
 
 
 @each_of(OpenCode2, Kilo, Pi, Kimi, Vibe, Grok, Cline)

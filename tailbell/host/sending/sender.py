@@ -6,7 +6,7 @@ import threading
 import time
 
 from ... import channels
-from ...channels import web
+from ...channels import writing
 from ...channels.retries import persist, persist_briefly
 from ...common import bare_os, fault_log, home
 from ...core import delivery, events
@@ -147,7 +147,7 @@ class _Tries:
         is_prompt = banner.notice.kind in events.PROMPT_KINDS
         attempt = self._try_prompt if is_prompt else self._try_after_prompts
         try:
-            with web.before_writing(lambda: self._renew_claim(is_written=True)):
+            with writing.announced_to(lambda: self._renew_claim(is_written=True)):
                 return persist(lambda: attempt(outlet, banner), self._gives_up, is_prompt)
         finally:
             self._give_up_room()

@@ -28,6 +28,7 @@ _POLL_SECONDS = 0.2
 _SWEEP_SECONDS = 2.0
 _READ_BACK_SECONDS = 60.0  # for its own event, through a file server's trouble
 _DIALOG_APPEARS_SECONDS = 0.6  # an agent's status turns to "waiting" a little after its hook
+_LATE_STATUS_SECONDS = 1.5  # and on a busy node, so much later still
 
 
 def run(event: Event) -> None:
@@ -180,7 +181,8 @@ class _Dialog:
         if self._has_appeared:
             return True
         # Only a reminder tells of some dialogs, such as the sandbox's, and they never show in the agent's state.
-        return not prompt.reminder and time.monotonic() >= self._appears_by
+        may_be_late = status.since <= prompt.time and not prompt.wait  # nothing has changed, and no rival would answer
+        return not prompt.reminder and time.monotonic() >= self._appears_by + may_be_late * _LATE_STATUS_SECONDS
 
     def _confirm(self, settings: Settings) -> None:
         prompt = self._prompt

@@ -115,6 +115,13 @@ def test_a_dialog_that_never_shows_in_the_state_goes_by_hooks(installed, listene
     listener.withdrawn(show)
 
 
+def test_a_status_that_turns_to_waiting_late_withdraws_no_prompt(installed):
+    session = busy(installed).ask()
+    time.sleep(0.9)  # the lateness itself
+    session.set_status("waiting", time.time())
+    assert states(installed) == {"heron": "waiting"}
+
+
 def test_a_schedule_that_fires_behind_a_subagents_dialog_leaves_its_prompt(installed, listener):
     session = busy(installed).set_status("waiting", time.time())
     session.send("PermissionRequest", tool_name="Bash", agent_id="a01")
