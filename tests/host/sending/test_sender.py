@@ -86,6 +86,13 @@ def test_a_relay_that_has_fallen_asleep_is_handed_nothing(machine, slack):
     assert slack.received("needs your permission")
 
 
+def test_a_relay_on_the_agents_own_machine_is_handed_nothing(machine, slack):
+    machine.listen(env={"TAILBELL_RELAY": "1"})
+    slack.script = [(503, "")]
+    machine.session().ask()
+    assert slack.received("needs your permission")
+
+
 def test_a_relay_that_is_heard_from_after_the_failure_takes_over(machine, slack):
     link = Link(machine, relays="slack")
     slack.script = [BUSY_FOR_LONG]
