@@ -32,7 +32,8 @@ for python in "$python" /usr/libexec/platform-python /usr/bin/python3 python3 py
         [ -d /proc ] && start=exec
         ;;
     esac
-    "$start" "$python" -I -S -c 'import marshal, sys
+    "$start" "$python" -I -S -c 'import gc, marshal, sys
+gc.set_threshold(10000)  # the hook is over before then
 sys.path.insert(0, sys.argv[1])
 try:
     exec(*marshal.loads(open(f"{sys.argv[1]}/bundles/{sys.argv[2]}.{sys.implementation.cache_tag}", "rb", 0).read()))
