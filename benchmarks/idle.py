@@ -1,14 +1,12 @@
 """What sleeping costs."""
 
-import re
+import itertools
 import subprocess
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
-from tailbell.core import wire
 from tests.rigs import programs
 from tests.rigs.agents.answering import Asking
 from tests.rigs.desk.desktop import Desktop
@@ -29,25 +27,31 @@ class Idling(NamedTuple):
     megabytes: float
 
 
-def _counts(process):
-    """Its CPU seconds, those of its children that have ended, and how often its threads have gone to sleep."""
-    own = time.clock_gettime((~process.pid << 3) | 2)  # the kernel's clock for that process, in nanoseconds
+def _own_seconds(process):
+    return time.clock_gettime((~process.pid << 3) | 2)  # the kernel's CPU clock for that process, in nanoseconds
+
+
+def _childrens_seconds(process):
     times = process.cpu_times()
-    threads = (each.read_text() for each in Path(f"/proc/{process.pid}/task").glob("*/status"))
-    sleeps = sum(int(re.search(r"(?m)^voluntary_ctxt_switches:\s+(\d+)", each)[1]) for each in threads)
-    return own, times.children_user + times.children_system, sleeps
+    return times.children_user + times.children_system
 
 
 def measure_idling(processes, settle=3, seconds=_SECONDS):
+    """A wake-up is a run of samples, 10 ms apart, in which the process has used the processor."""
     time.sleep(settle)
-    before = {name: _counts(process) for name, process in processes.items()}
-    time.sleep(seconds)
+    childrens_before = {name: _childrens_seconds(process) for name, process in processes.items()}
+    samples, deadline = {name: [] for name in processes}, time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        for name, process in processes.items():
+            samples[name].append(_own_seconds(process))
+        time.sleep(0.01)
     found = {}
     for name, process in processes.items():
-        own, childrens, sleeps = (
-            (new - old) / seconds for new, old in zip(_counts(process), before[name], strict=True)
-        )
-        found[name] = Idling(100 * (own + childrens), 100 * childrens, sleeps, process.memory_info().rss / 1e6)
+        own, childrens = samples[name][-1] - samples[name][0], _childrens_seconds(process) - childrens_before[name]
+        has_run = (later > earlier for earlier, later in itertools.pairwise(samples[name]))
+        wake_ups = sum(is_awake for is_awake, _ in itertools.groupby(has_run))
+        percents = (100 * cpu / seconds for cpu in (own + childrens, childrens))
+        found[name] = Idling(*percents, wake_ups / seconds, process.memory_info().rss / 1e6)
     return found
 
 
@@ -104,7 +108,5 @@ def listener(bench):
     idling, watching = measure_idling({"calm": calm, "watchful": watchful}).values()
     measured = f"{idling.percent:.3f}% of a core, of which {idling.childrens_percent:.3f}% in programs that it starts"
     report("Idle listener with five hosts", f"{measured}; {idling.megabytes:.0f} MB", "0.05%", idling.percent <= 0.05)
-    for_pings = _HOSTS * 2 / wire.PING_SECONDS  # one thread sends each, and another reads its answer
-    measured = f"{idling.wake_ups:.1f} a second, and {idling.wake_ups - for_pings:.1f} beside the pings"
-    report("Its wake-ups", measured, "1 beside the pings", idling.wake_ups - for_pings <= 1)
+    report("Its wake-ups a second, the pings included", f"{idling.wake_ups:.2f}", "1", idling.wake_ups <= 1)
     report("With one host, an unseen finish and the person present", f"{watching.percent:.2f}% of a core")

@@ -72,10 +72,14 @@ def to_a_banner(bench):
     baseline.listen(laptop)
     remote_baseline.listen(laptop, "cluster")
     start_listener(laptop, "cluster", "old")
+    first = bench.with_first_release()
+    firsts_watch = Stopwatch().watch_bus(first)
+    start_listener(first)
     payload = laptop.session().payload("Stop")
     ms = medians(
-        15,
+        25,
         local=lambda: watch.prompt_ms(laptop),
+        first=lambda: firsts_watch.prompt_ms(first),
         agentbell=lambda: watch.ms(*agentbell.hook("Stop", payload)),
         baseline=lambda: watch.ms(*baseline.hook("Stop", payload)),
         remote=lambda: watch.prompt_ms(host),
@@ -84,8 +88,8 @@ def to_a_banner(bench):
     )
     local = ms["local"]
     others = "; ".join(f"{name} {ms[name]:.0f} ms ({ms[name] / local:.1f}x)" for name in ("agentbell", "baseline"))
-    is_met = ms["agentbell"] >= 5 * local
-    report("Hook to banner on one machine", f"{local:.1f} ms; {others}", "5x sooner than agentbell", is_met)
+    measured = f"{local:.1f} ms; {others}; 0.1.0 {ms['first']:.1f} ms"
+    report("Hook to banner on one machine", measured, "No later than 0.1.0", local <= ms["first"])
     for figure, remote in (("The same over SSH", ms["remote"]), ("The same from Python 3.6", ms["old"])):
         lead, lag = ms["remote_baseline"] / remote, remote / local
         measured = f"{remote:.1f} ms, {lag:.2f}x local; baseline {ms['remote_baseline']:.0f} ms ({lead:.1f}x)"
