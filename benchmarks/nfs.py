@@ -17,7 +17,8 @@ _LEADS = {"tail -F": 14, "tail -F -s 0.25 --max-unchanged-stats=0": 2}
 
 
 def through_nfs(bench):
-    for version, found in nfs.run_guest(bench.folder, "delays", "idling", "answering").items():
+    # Answering goes first, or its count would include the client's tidying up after the others' thousand files.
+    for version, found in nfs.run_guest(bench.folder, "answering", "idling", "delays").items():
         assert {name: len(found[name]) for name in _SERIES} == _SERIES
         ours = statistics.median(found["follower"])
         for name in _SERIES:
