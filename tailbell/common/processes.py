@@ -43,6 +43,12 @@ def executable(pid: int) -> str:
     return os.path.realpath(f"/proc/{pid}/exe") if _HAS_PROC else _ps(pid, "comm")
 
 
+def folders(pid: int) -> "list[str]":
+    """The names of the folder that it works in: the real one where the system tells, and the one that its shell had."""
+    real = bare_os.as_utf8(os.path.realpath(f"/proc/{pid}/cwd")) if _HAS_PROC else None
+    return [folder for folder in (real, environment(pid).get("PWD")) if folder]
+
+
 def named(name: str) -> "list[int]":
     """The user's own processes whose program has that name."""
     if sys.platform == "win32":

@@ -137,7 +137,7 @@ def test_a_headless_run_rings_its_end_but_no_prompt(laptop, kind):
     until(lambda: not scene.helpers())
 
 
-@each_of(Gemini, Qwen, Copilot, Kimi, Vibe, Cline)
+@each_of(Gemini, Qwen, Copilot, OpenCode, OpenCode2, Kilo, Pi, Kimi, Vibe, Grok, Cline)
 def test_a_run_that_a_live_session_started_rings_nothing(laptop, kind):
     scene = Scene(laptop, kind)
     laptop.install("claude")
@@ -227,6 +227,26 @@ def test_opencode_2_rings_once_though_its_server_has_two_folders_open(laptop):
     scene.listener.shown(PATIENCE, project="heron")
     assert [show["project"] for show in scene.listener.shows] == ["egret", "heron"]
     assert [event["type"] for event in scene.journal()] == ["started", "stopped"] * 2
+
+
+def test_opencode_2_goes_by_the_sessions_own_terminal_and_not_by_the_one_that_started_its_service(laptop):
+    scene = Scene(laptop, OpenCode2)
+    laptop.configure(min_seconds=600)
+    program, scene.agent.program = scene.agent.program, "sh"
+    scene.agent.start("-c", f"TAILBELL_MUTE=1 TMUX=/elsewhere,1,0 {program} run hello; exec {program}").say("hello")
+    scene.agent.terminal.shows(REPLY)
+    scene.listener.shown(2 * PATIENCE, kind="idle")
+    sockets = {event["place"]["TMUX"].partition(",")[0] for event in scene.journal() if "place" in event}
+    assert sockets == {str(scene.agent.terminal.socket)}
+    scene.rings("idle")
+
+
+def test_opencode_2_is_muted_by_its_own_shell_though_another_started_its_service(laptop):
+    scene = Scene(laptop, OpenCode2)
+    program, scene.agent.program = scene.agent.program, "sh"
+    scene.agent.start("-c", f"{program} run hello; TAILBELL_MUTE=1 exec {program}").say("hello")
+    until(lambda: "TAILBELL_MUTE" in laptop.run("history").stdout, PATIENCE, scene.describe)
+    scene.rings("done")
 
 
 @pytest.mark.parametrize("has_own_hooks", [True, False])

@@ -6,13 +6,11 @@ Its `notify` setting is left alone: that also fires for hidden threads.
 import time
 
 from ...common import bare_os, deadlines, home
-from ...common.terminal import places
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
-from ..recording import recorder
 from ..registration import is_ours
-from . import codex_terminal
+from . import clients, codex_clients
 from .base import IF_WAITING, RESTING, WORKING, Agent, Hook, Status
 from .fields import call_digest, code, first_question, json_file, nested, objects, text
 from .surroundings import arguments_of
@@ -96,12 +94,13 @@ class Codex(Agent):
             event.type = events.RETURNED
         arguments = arguments_of(parent_pid)
         is_daemon = b"app-server" in arguments and b"unix://" in arguments  # never on Windows, which shows none
-        if is_daemon:
-            _move_to_own_terminal(event, settings)
+        if is_daemon and event.type != events.ANSWERED:
+            was_just_typed = event.type == events.STARTED and not event.subagent
+            clients.adopt(event, settings, codex_clients.find if was_just_typed else None)
         elif not arguments or b"app-server" in arguments:  # an editor's, with the variables of who knows which terminal
             event.place = {}
 
-        if codex_terminal.is_headless(arguments):
+        if codex_clients.is_headless(arguments):
             event.unattended = True  # it refuses every request unseen
             return self._with_ending(event) if event.type == events.ENDED else event
         # Without the table, a reply that is nothing but a plan is the one sign of "Implement this plan?".
@@ -124,7 +123,7 @@ class Codex(Agent):
         return table.status(event.session) if table else None
 
     def is_headless(self, event: Event) -> bool:
-        return bool(event.pid) and codex_terminal.is_headless(arguments_of(event.pid))
+        return bool(event.pid) and codex_clients.is_headless(arguments_of(event.pid))
 
     def status_at_stop(self, stop: Event) -> "Status | None":
         """A turn lasts until its Stop hooks have ended, so the hook need not open the table."""
@@ -224,16 +223,6 @@ class Codex(Agent):
 
 
 AGENT = Codex()
-
-
-def _move_to_own_terminal(event: Event, settings: Settings) -> None:
-    """Takes the event's place and TAILBELL_MUTE from the session's terminal, and not from the daemon."""
-    if event.type == events.ANSWERED:
-        return
-    recorder.identify(event)
-    pid = codex_terminal.adopt_variables(event, event.type == events.STARTED and not event.subagent)
-    event.place = places.of_process(home.ENVIRON, pid) if pid else {}
-    settings.load(home.config_text())
 
 
 def _prompt(payload: "Payload") -> Event:

@@ -3,6 +3,7 @@
 from ...core import events
 from ...core.events import Event
 from ...core.settings import Settings
+from . import clients
 from .base import RAN, Agent, Hook
 from .fields import code, first_question, nested, objects, text
 from .surroundings import arguments_of
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from .fields import Payload
 
 _AUTO_ANSWER_SECONDS = 0.5  # `opencode run`, another front end or another plugin may answer at once
+_WITHOUT_THE_SERVICE = (b"--standalone", b"--server", b"serve")
 _STATUSES: "dict[str, EventType]" = {"busy": events.STARTED, "idle": events.STOPPED}
 
 
@@ -118,6 +120,9 @@ class OpenCode(Agent):
         mode = text(payload, "mode")
         if mode == "run":
             event.unattended = True
+        elif mode and event.type != events.ANSWERED and b"--service" in arguments_of(parent_pid):
+            was_just_sent = event.type == events.STARTED and not event.follow_up
+            clients.adopt(event, settings, _find_client if was_just_sent else None)
         elif mode:
             event.place = {}  # a server's terminal is not the user's
         return event
@@ -141,6 +146,25 @@ class OpenCode(Agent):
 
 
 AGENT = OpenCode()
+
+
+def _find_client(event: Event) -> clients.Client:
+    """The terminal or the `opencode run` that has just sent a prompt to version 2's service."""
+    from . import nesting
+
+    running = clients.running(AGENT.name, AGENT.folder_variable)
+    pids = [pid for pid, words in running.items() if _uses_service(words)]
+    run = clients.started_last(pid for pid in pids if b"run" in running[pid] and clients.is_in_folder(pid, event))
+    # If a person may have typed it, it is theirs: to take it for a nested run would silence it.
+    interactive = (pid for pid in pids if b"run" not in running[pid] and (not run or clients.is_in_folder(pid, event)))
+    typed_in = clients.typed_in_last(interactive, event)
+    if typed_in or not run:
+        return clients.Client(pid=typed_in)
+    return clients.Client(pid=run, is_headless=True, nested=nesting.was_started_by_a_session(event.but(pid=run)))
+
+
+def _uses_service(arguments: "list[bytes]") -> bool:
+    return not any(word.partition(b"=")[0] in _WITHOUT_THE_SERVICE for word in arguments)
 
 
 def _details(payload: "Payload") -> "Payload":

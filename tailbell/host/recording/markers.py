@@ -63,9 +63,9 @@ def watcher(event: Event) -> str:
     return f"{_WATCHING}/{prefix}{home.file_name(event.session)}.{_machine(event)}.{_process(event)}"
 
 
-def terminal(event: Event) -> str:
-    """Holds what was found of the session's terminal, for an agent whose hooks do not run in it."""
-    return watcher(event) + ".terminal"
+def client(event: Event) -> str:
+    """Holds what was found of the program that the session was typed in, if its hooks run in a shared server."""
+    return watcher(event) + ".client"
 
 
 def watched_agents(here: Event) -> "list[tuple[str, int]]":
@@ -136,7 +136,7 @@ def touch(marker: str) -> None:
 
 def end_session(event: Event) -> None:
     """Removes the session's markers, which ends its workers. Those of workers that were killed go too."""
-    for marker in (watcher(event), errands(event), terminal(event), *_starting_with(_session_prefix(event))):
+    for marker in (watcher(event), errands(event), client(event), *_starting_with(_session_prefix(event))):
         bare_os.remove(marker)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from tailbell.common import home
 from tailbell.core.events import Event
-from tailbell.host.agents import codex_terminal
+from tailbell.host.agents import codex_clients
 from tailbell.host.agents.codex import Codex
 from tests.rigs.agents.codex_state import Daemon, Turns
 from tests.rigs.channels.services import Slack
@@ -114,7 +114,7 @@ def test_the_daemon_is_asked_again_only_when_it_has_news(folder):
     ],
 )
 def test_only_a_subcommand_makes_a_run_headless(line, is_headless):
-    assert codex_terminal.is_headless(line.encode().split()) == is_headless
+    assert codex_clients.is_headless(line.encode().split()) == is_headless
 
 
 class Session:
