@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 
 import pytest
 
@@ -229,16 +230,21 @@ def test_opencode_2_rings_once_though_its_server_has_two_folders_open(laptop):
     assert [event["type"] for event in scene.journal()] == ["started", "stopped"] * 2
 
 
-def test_opencode_2_goes_by_the_sessions_own_terminal_and_not_by_the_one_that_started_its_service(laptop):
-    scene = Scene(laptop, OpenCode2)
+@each_of(Qwen, Copilot, OpenCode, OpenCode2, Kilo, Pi, Kimi, Vibe, Grok, Cline)
+def test_idle_rings_for_its_own_terminal_whatever_shell_ran_the_agent_before(laptop, kind):
+    """That shell may have started a server which stays."""
+    scene = Scene(laptop, kind)
     laptop.configure(min_seconds=600)
-    program, scene.agent.program = scene.agent.program, "sh"
-    scene.agent.start("-c", f"TAILBELL_MUTE=1 TMUX=/elsewhere,1,0 {program} run hello; exec {program}").say("hello")
-    scene.agent.terminal.shows(REPLY)
+    agent = scene.agent
+    program = shlex.join(map(str, (agent.program, *agent.arguments)))
+    earlier = f"TAILBELL_MUTE=1 TMUX=/elsewhere,1,0 {program} {shlex.join(agent.headless)} hello </dev/null >/dev/null"
+    agent.program, agent.arguments = "sh", ()
+    agent.start("-c", f"{earlier}; exec {program}").say("hello")
+    agent.terminal.shows(REPLY)
     scene.listener.shown(2 * PATIENCE, kind="idle")
-    sockets = {event["place"]["TMUX"].partition(",")[0] for event in scene.journal() if "place" in event}
-    assert sockets == {str(scene.agent.terminal.socket)}
     scene.rings("idle")
+    *_, stop = (event for event in scene.journal() if event["type"] == "stopped")
+    assert stop["place"]["TMUX"].startswith(f"{agent.terminal.socket},")
 
 
 def test_opencode_2_is_muted_by_its_own_shell_though_another_started_its_service(laptop):
