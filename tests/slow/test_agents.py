@@ -48,6 +48,9 @@ class Scene:
         assert self.machine.faults() == []
         return self.listener.shows[-1]
 
+    def withdraws(self, shown):
+        until(lambda: self.listener.matching(action="withdraw", id=shown["id"]), PATIENCE, self.describe)
+
     def journal(self):
         files = sorted((self.machine.home / ".tailbell/journal").glob("*/*"))
         return [json.loads(line) for file in files for line in file.read_text().splitlines() if line]
@@ -62,7 +65,7 @@ class Scene:
         self.agent.terminal.shows(self.agent.asks, timeout=PATIENCE)
         prompt = self.rings(*rung, "permission")
         self.agent.press(self.agent.allows)
-        self.listener.withdrawn(prompt, PATIENCE)
+        self.withdraws(prompt)
         self.rings(*rung, "permission", "done")
         assert (self.agent.project / "made.txt").exists()
 
@@ -86,7 +89,7 @@ def test_a_permission_prompt_a_question_and_finished_turns(laptop, kind):
     agent.terminal.shows("Which colour?", timeout=PATIENCE)
     question = scene.rings("permission", "done", "question")
     agent.press(*agent.picks)
-    scene.listener.withdrawn(question, PATIENCE)
+    scene.withdraws(question)
     scene.rings("permission", "done", "question", "done")
 
     # Each prompt went with its own answer, not merely with the turn's end.
@@ -126,7 +129,7 @@ def test_a_prompt_goes_with_esc_or_the_next_turn_and_with_the_agents_death(lapto
     second = scene.rings("permission", "permission")
     scene.listener.withdrawn(first)
     laptop.execute("sh", "-c", f"kill -9 {scene.journal()[-1]['pid']}")
-    scene.listener.withdrawn(second, PATIENCE)
+    scene.withdraws(second)
     until(lambda: not scene.helpers())
 
 
@@ -163,13 +166,13 @@ def test_a_prompt_goes_with_its_answer_and_an_error_rings(laptop, kind):
     scene = Scene(laptop, kind)
     agent, rung = scene.agent.start(), []
     prompts = [("RUN:remove", agent.asks, "question" if kind is Pi else "permission")] if agent.asks else []
-    prompts += [("RUN:ask", "Which colour?", "question")] if kind is not Pi else []
+    prompts += [("RUN:ask", "Blue", "question")] if kind is not Pi else []  # Vibe shows the question before its dialog
     for answers, (prompt, words, kind_of_ring) in enumerate(prompts, 1):
         agent.say(prompt)
         agent.terminal.shows(words, timeout=PATIENCE)
         shown = scene.rings(*rung, kind_of_ring)
         agent.press(*agent.picks if words != agent.asks else [agent.allows])
-        scene.listener.withdrawn(shown, PATIENCE)
+        scene.withdraws(shown)
         rung += [kind_of_ring, "done"]
         scene.rings(*rung)
         assert sum(event["type"] == "answered" for event in scene.journal()) == answers
