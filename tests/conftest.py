@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import settings
 
@@ -36,6 +37,21 @@ def scratch():
     folder = Path(tempfile.mkdtemp(prefix="tb-", dir="/tmp")).resolve()
     yield folder
     shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def faked_clock():
+    """The variables that put a program's wall clock, and nothing else, under libfaketime."""
+    from tests.rigs import programs
+
+    programs.debian("faketime")
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"))
+    earlier = set(Path("/dev/shm").iterdir())
+    yield {"LD_PRELOAD": library, "FAKETIME_DONT_FAKE_MONOTONIC": 1, "NO_FAKE_STAT": 1}
+    # A hook exits too abruptly for it to remove these, and `faketime` fails if it later gets the same pid.
+    for left in set(Path("/dev/shm").glob("*faketime_s*_[0-9]*")) - earlier:
+        if not psutil.pid_exists(int(left.name.rpartition("_")[2])):
+            left.unlink(missing_ok=True)
 
 
 @pytest.fixture

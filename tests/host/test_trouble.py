@@ -247,9 +247,9 @@ def test_a_restarted_containers_agent_has_markers_of_its_own():
 
 
 @pytest.mark.system
-def test_after_a_gap_a_notices_age_is_right_though_its_nodes_clock_is_off(installed):
+def test_after_a_gap_a_notices_age_is_right_though_its_nodes_clock_is_off(installed, faked_clock):
     installed.listen().stop()  # a first start shows no error
-    installed.use_python(programs.debian("python3"), programs.faked_clock())
+    installed.use_python(programs.debian("python3"), faked_clock)
     for name, offset in [("behind", "-900"), ("ahead", "+900")]:
         node(installed, name).session(name, FAKETIME=offset, FAKE_UTIME="1").fail()  # files keep the true time
     sessions = json.loads(installed.run("status", "--json").stdout)["sessions"]

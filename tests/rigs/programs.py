@@ -65,13 +65,6 @@ def python36():
     return str(conda("python3.6", "python=3.6") / "bin/python3.6")
 
 
-def faked_clock():
-    """The variables that put a program's wall clock, and nothing else, under libfaketime."""
-    debian("faketime")
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"))
-    return {"LD_PRELOAD": library, "FAKETIME_DONT_FAKE_MONOTONIC": 1, "NO_FAKE_STAT": 1, "FAKETIME_DISABLE_SHM": 1}
-
-
 def pypi(package, pinned, python_version, unpinned=()):
     """The bin folder of the tests' own copy of a Python program. `unpinned` are dependencies taken at any version."""
     is_newest = os.environ.get("AGENTS") == "newest"

@@ -45,12 +45,12 @@ class Clock:
 
 
 class Soak:
-    def __init__(self, laptop, host):
+    def __init__(self, laptop, host, faked_clock):
         self.laptop, self.host, self.random = laptop, host, random.Random(SEED)
         self.desktop, self.master = Desktop(laptop), log_in(laptop)
         laptop.run("install", "cluster", "--agent=claude")
         self.host_clock, self.laptop_clock = Clock(host), Clock(laptop)
-        faked = programs.faked_clock() | {"FAKETIME_TIMESTAMP_FILE": self.host_clock.file, "FAKETIME_NO_CACHE": 1}
+        faked = faked_clock | {"FAKETIME_TIMESTAMP_FILE": self.host_clock.file, "FAKETIME_NO_CACHE": 1}
         host.use_python(programs.python36(), faked)
         (laptop.root / "sitecustomize.py").write_text(SHIFTED_TIME.format(str(self.laptop_clock.file)))
         laptop.env["PYTHONPATH"] = str(laptop.root)  # commands too, or the listener finds their requests expired
@@ -238,8 +238,8 @@ def small_disks(laptop, host):
         subprocess.run(["umount", "--lazy", machine.home], check=True)
 
 
-def test_nothing_is_lost_repeated_stale_or_leaked(laptop, host, cluster, small_disks):
-    soak = Soak(laptop, host)
+def test_nothing_is_lost_repeated_stale_or_leaked(laptop, host, cluster, small_disks, faked_clock):
+    soak = Soak(laptop, host, faked_clock)
     while soak.sent < EVENTS:
         for fault in soak.random.sample(Soak.FAULTS, len(Soak.FAULTS)):
             soak.work()

@@ -71,10 +71,10 @@ def test_a_lost_link_or_a_killed_listener_loses_and_repeats_nothing(laptop, host
     assert len(second.shows) == 1
 
 
-def test_clocks_minutes_apart_change_nothing(laptop, host, master):
+def test_clocks_minutes_apart_change_nothing(laptop, host, master, faked_clock):
     laptop.configure(min_seconds=0)
     for minutes in ("+20m", "-20m"):
-        host.use_python(programs.python36(), programs.faked_clock() | {"FAKETIME": minutes})
+        host.use_python(programs.python36(), faked_clock | {"FAKETIME": minutes})
         shutil.rmtree(host.home / ".tailbell/journal", ignore_errors=True)
         listener = laptop.listen()
         listener.ready("cluster")
