@@ -39,7 +39,6 @@ _MIGRATIONS = (
     ),
 )
 _BUSY_SECONDS = 1.0
-_REST_SECONDS = 3.0  # after a failure, so that a lock does not cost each banner a wait
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)  # the last: a table is missing
 
 log = logging.getLogger(__name__)
@@ -59,7 +58,7 @@ class Database:
         self._read_only, self._on_new_file = read_only, on_new_file
         self._file: sqlite3.Connection | None = None
         self._copy: sqlite3.Connection | None = None
-        self._rest_until = 0.0
+        self._has_failed = False  # since the last write
         self.trouble = ""
         self.read("SELECT 1")
 
@@ -82,16 +81,18 @@ class Database:
                 with file:
                     for statement, rows in changes:
                         file.executemany(statement, rows)
-                self.trouble = ""
+                if self._has_failed:
+                    self.close()  # the copy is out of date now
+                self._has_failed, self.trouble = False, ""
                 return True
         return False
 
     def _open(self) -> sqlite3.Connection | None:
-        if self._file or time.monotonic() < self._rest_until or (self._read_only and not paths.DATABASE.exists()):
+        if self._file or (self._read_only and not paths.DATABASE.exists()):
             return self._file
-        self.close()
         paths.make_state_folder()
-        self._file = file = _connect(paths.DATABASE)
+        # Only the first try waits for a lock, or each banner would.
+        self._file = file = _connect(paths.DATABASE, busy_seconds=0.0 if self._has_failed else _BUSY_SECONDS)
         found = _format_of(file)
         if self._read_only:
             if found < len(_MIGRATIONS):
@@ -108,12 +109,13 @@ class Database:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            self.close()
+            if self._file:
+                self._file.close()
+            self._file, self._has_failed = None, True
             is_damaged = (getattr(error, "sqlite_errorcode", 0) & 0xFF) in _DAMAGE
             if is_damaged and self._read_only:
                 raise TailbellError(f"{paths.DATABASE} is damaged ({error}). A listener begins a new one.") from None
             if not (is_damaged and self._set_aside(error)):
-                self._rest_until = time.monotonic() + _REST_SECONDS
                 self._report(f"Cannot write {paths.DATABASE}: {error}. Notices still ring.")
 
     def _set_aside(self, error: Exception) -> bool:
@@ -132,8 +134,8 @@ class Database:
             log.warning("%s", trouble)
 
 
-def _connect(path: Path | str) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
+def _connect(path: Path | str, busy_seconds: float = 0.0) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=busy_seconds, check_same_thread=False)
     connection.text_factory = lambda data: data.decode("utf-8", "replace")  # SQLite's own checks miss a bad byte
     return connection
 

@@ -82,6 +82,25 @@ def test_a_locked_history_costs_no_notice_and_repeats_none(installed, restarts):
 
 
 @pytest.mark.system
+def test_the_first_banner_after_the_trouble_saves_all_so_that_a_kill_repeats_none(installed):
+    listener = installed.listen()
+    with closing(sqlite3.connect(installed.home / HISTORY, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        for project in ("during", "meanwhile"):
+            installed.session(project).ask()
+            listener.shown(project=project)
+    for project in ("after", "in flight"):
+        installed.session(project).ask()
+        listener.shown(project=project)
+    listener.process.kill()
+    listener.process.wait()
+    listener = installed.listen()
+    installed.session("new").ask()
+    listener.shown(project="new")
+    assert {show["project"] for show in listener.shows} <= {"in flight", "new"}
+
+
+@pytest.mark.system
 @pytest.mark.parametrize("while_it_runs", [False, True])
 def test_a_damaged_history_is_kept_and_named_and_notices_go_on(installed, while_it_runs):
     damage = b"not a database" * 999
