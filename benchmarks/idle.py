@@ -56,8 +56,10 @@ def measure_idling(processes, settle=3, seconds=_SECONDS):
 
 
 def _started_by(machine, action):
+    """The worker that the action's hook leaves behind."""
     before = set(machine.running("host.hook"))
     action()
+    time.sleep(1)  # the hook itself, which looks the same, may still be running
     (process,) = until(lambda: set(machine.running("host.hook")) - before)
     return process
 
