@@ -10,6 +10,7 @@ from .programs import output
 
 KEY_PERIOD_SECONDS = 8  # Linux notes a terminal's input in its access time only once in each such period
 _HAS_PROC = os.path.exists("/proc/self/stat")
+_MAX_DEPTH = 100
 _PSEUDO_TERMINALS = 136  # Linux's major number for /dev/pts
 
 
@@ -61,6 +62,14 @@ def named(name: str) -> "list[int]":
 
 def parent(pid: int) -> int:
     return _stat(pid, 1) if _HAS_PROC else number(_ps(pid, "ppid"))
+
+
+def ancestors(pid: int) -> "set[int]":
+    found: "set[int]" = set()
+    while pid > 1 and len(found) < _MAX_DEPTH:
+        pid = parent(pid)
+        found.add(pid)
+    return found
 
 
 def terminal(pid: int) -> "str | None":
