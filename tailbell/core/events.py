@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     Outcome = Literal["rang", "unconfirmed", "summarised", "held", "silent", "failed", "sending"]
     EventType = Literal[
         "",
+        "opened",
         "started",
         "blocked",
         "shown",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
         "delivered",
     ]
 
+OPENED: "Final" = "opened"  # a session has had no prompt yet; this only shows `doctor` that its hooks run
 STARTED: "Final" = "started"  # a turn began
 BLOCKED: "Final" = "blocked"  # a prompt waits for a person
 SHOWN: "Final" = "shown"  # the agent's own state confirms a prompt that was unconfirmed

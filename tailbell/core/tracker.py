@@ -1,6 +1,6 @@
 """Folds events into what stands now, for any number of sessions."""
 
-from .events import DELIVERED, Event
+from .events import DELIVERED, OPENED, Event
 from .notices import Notice, Snapshot
 from .session import KEEP_SECONDS, Session
 
@@ -22,7 +22,7 @@ class Tracker:
 
         Waits run from `seen_at`, which is by the reader's clock, so the writer's may be off.
         """
-        if event.type == DELIVERED:
+        if event.type in (DELIVERED, OPENED):
             return None
         session = self.session_of(event)
         if session is None:

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import time
 
 import pytest
 
@@ -78,7 +79,6 @@ class Scene:
 def test_a_permission_prompt_a_question_and_finished_turns(laptop, kind):
     scene = Scene(laptop, kind)
     agent = scene.agent.start()
-    laptop.run("doctor")  # it has had no prompt yet, and so has not run without its hooks
     agent.say("RUN:long")
     scene.allow()
     assert "hook failed" not in agent.terminal.screen().lower()
@@ -220,6 +220,14 @@ def test_doctor_sees_that_an_agent_has_run_without_its_hooks(laptop, kind):
     assert REPLY in scene.agent.run("please RUN:plain").stdout
     (laptop.home / "aside").rename(script)
     assert "without its hooks" in laptop.run("doctor", status=1).stdout
+
+
+@each_of(Codex, Gemini, Qwen, Copilot, Pi, Kimi, Grok, Cline)
+def test_an_agent_that_has_had_no_prompt_yet_has_not_run_without_its_hooks(laptop, kind):
+    Scene(laptop, kind).agent.start()
+    time.sleep(10)  # some make a session's file a while after they are ready
+    laptop.run("doctor")
+    assert json.loads(laptop.run("status", "--json").stdout)["sessions"] == []
 
 
 def test_opencode_2_rings_once_though_its_server_has_two_folders_open(laptop):

@@ -69,7 +69,7 @@ class Agent:
     default_folder = "~"
     subfolder = ""
     hook_path = ""  # in that folder
-    session_pattern = ""  # in that folder: a file for each session that has had a prompt, with its id in the path
+    session_pattern = ""  # in that folder: a file for each session that has run a hook, with its id in the path
     # Where other programs have its name: one of these is in the real path of its own, or in a wrapper's text.
     packages: "tuple[str, ...]" = ()
     other_traces: "tuple[str, ...]" = ()  # patterns under the home that show it is installed, as its folder does

@@ -53,6 +53,7 @@ class Gemini(Agent):
     label = "Gemini CLI"
     advice = "Restart gemini. It runs no hook in a folder that you have not trusted: see /permissions."
     hooks = (
+        Hook("SessionStart", events.OPENED),  # it makes the session's file before any prompt
         Hook("BeforeAgent", events.STARTED),
         Hook("Notification", _notification),
         Hook("AfterTool", _after_tool, gate=IF_WAITING),
