@@ -83,14 +83,14 @@ def test_damage_and_deletion_cost_no_other_event(laptop, node):
 def test_a_full_disk_costs_only_the_events_that_do_not_fit(laptop):
     folder = laptop.home / ".tailbell"
     folder.mkdir()
-    with mounted(folder, programs.debian("mount"), "-t", "tmpfs", "-o", "size=2m", "tmpfs"):
+    with mounted(folder, programs.debian("mount"), "-t", "tmpfs", "-o", "size=8m", "tmpfs"):
         laptop.install()
         listener = laptop.listen()
         rings(laptop, listener, "before")
         with segment_of(laptop).open("ab") as file:
             file.write(b"\n" * (-file.tell() % 4096 - 40))  # the next event is torn at the page's end
         with pytest.raises(OSError, match="No space"):
-            (folder / "ballast").write_bytes(b"x" * (4 << 20))
+            (folder / "ballast").write_bytes(b"x" * (8 << 20))
 
         assert "No space left" in laptop.run("ring", "lost", status=1).stderr
         assert laptop.run("run", "--", "sh", "-c", "exit 3", status=3).stderr == ""
