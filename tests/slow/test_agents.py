@@ -252,7 +252,7 @@ def test_idle_rings_for_its_own_terminal_whatever_shell_ran_the_agent_before(lap
     agent.program, agent.arguments = "sh", ()
     agent.start("-c", f"{earlier}; exec {program}").say("hello")
     agent.terminal.shows(REPLY)
-    scene.listener.shown(2 * PATIENCE, kind="idle")
+    until(lambda: scene.listener.kinds, 2 * PATIENCE, scene.describe)
     scene.rings("idle")
     *_, stop = (event for event in scene.journal() if event["type"] == "stopped")
     assert stop["place"]["TMUX"].startswith(f"{agent.terminal.socket},")
