@@ -222,7 +222,7 @@ def test_doctor_sees_that_an_agent_has_run_without_its_hooks(laptop, kind):
     assert "without its hooks" in laptop.run("doctor", status=1).stdout
 
 
-@each_of(Codex, Gemini, Qwen, Copilot, Pi, Kimi, Grok, Cline)
+@each_of(Codex, Gemini, Qwen, Copilot, OpenCode, OpenCode2, Kilo, Pi, Kimi, Grok, Cline)
 def test_an_agent_that_has_had_no_prompt_yet_has_not_run_without_its_hooks(laptop, kind):
     Scene(laptop, kind).agent.start()
     time.sleep(10)  # some make a session's file a while after they are ready
